@@ -1,0 +1,1 @@
+"""Models and image processing in plain Python. Nothing here imports Django."""
