@@ -1,0 +1,1 @@
+"""Seeded generators of synthetic demo data. Nothing they write was observed."""
