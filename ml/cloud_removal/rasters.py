@@ -32,6 +32,7 @@ def open_raster(path: Path) -> Iterator[DatasetReader]:
     # GDAL looks for side-cars lazily, so the options must last as long as the dataset.
     with rasterio.Env(**GDAL_OPTIONS), _open(Path(path)) as dataset:
         _check(dataset)
+        _check_labels(dataset)
         yield dataset
 
 
@@ -80,7 +81,7 @@ def _open(path: Path) -> DatasetReader:
         raise InputError(f"{path.name} is not a file. Give the path of a GeoTIFF or JPEG 2000 file.")
     for driver in DRIVERS:
         with (
-            suppress(RasterioIOError),
+            suppress(RasterioIOError, UnicodeDecodeError),
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
         ):
             return rasterio.open(path.absolute(), driver=driver)
@@ -105,3 +106,12 @@ def _check(dataset: DatasetReader) -> None:
         raise InputError(f"{name} is over {MAX_SIDE:,} pixels on a side. Crop it.")
     if dataset.transform.is_degenerate or not np.isfinite(dataset.transform[:6]).all():
         raise InputError(f"{name} has an invalid pixel size or position. Georeference it again.")
+
+
+def _check_labels(dataset: DatasetReader) -> None:
+    try:
+        _ = dataset.descriptions, dataset.units
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name_of(dataset)} has band labels that are not UTF-8. Rename its bands."
+        ) from error

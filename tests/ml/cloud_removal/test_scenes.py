@@ -147,3 +147,10 @@ def test_side_cars_are_ignored(write, tmp_path):
         assert (file.descriptions[0], file.overviews(1)) == ("planted", [2])
     with open_scene(Scene(path)) as reader:
         assert (reader.band_names[0], reader.dataset.overviews(1)) == ("Band 1", [])
+
+
+def test_band_names_in_another_encoding_are_refused(write):
+    path = write("a.tif", ONES, descriptions=("grXn", "rot"))
+    path.write_bytes(path.read_bytes().replace(b"grXn", "grün".encode("latin-1")))
+    with pytest.raises(InputError, match="not UTF-8"):
+        describe(Scene(path))
