@@ -1,0 +1,89 @@
+"""The networks and their presets. Free of torch, so that the web process can list them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Pictures are squeezed to `resize` pixels square, and the network sees a `crop` of that."""
+
+    resize: int
+    crop: int
+    epochs: int
+    batch_size: int
+    optimiser: Literal["sgd", "adam"]
+    learning_rate: float
+    momentum: float  # For Adam, its first beta.
+    weight_decay: float = 0.0
+    schedule: Literal["steps", "cosine"] = "steps"
+    milestones: tuple[int, ...] = ()
+    milestone_factor: float = 0.2
+    flip: bool = True
+    frozen_encoder: bool = False
+    keep_best_epoch: bool = False
+    min_epochs: int = 0
+    patience: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NetworkEntry:
+    title: str
+    summary: str
+    task: str
+    class_path: str
+    uses_weather: bool
+    attention_names: tuple[str, ...]
+    attention_unit: str
+    attention_meaning: str
+    presets: dict[str, Recipe]
+
+
+NETWORKS = {
+    "mmfn": NetworkEntry(
+        title="MMFN",
+        summary="For sky types. ResNet-50 with local texture and weather readings, and an SVM.",
+        task="sky",
+        class_path="ml.networks.mmfn:MMFN",
+        uses_weather=True,
+        attention_names=("Salient responses",),
+        attention_unit="Share of channels",
+        attention_meaning="Bright places supplied the most responses to the attentive maps.",
+        presets={
+            "paper": Recipe(252, 224, 50, 32, "sgd", 3e-4, 0.9, weight_decay=2e-4, milestones=(15, 35)),
+            "quick": Recipe(
+                224, 224, 8, 32, "sgd", 0.03, 0.9, weight_decay=2e-4, schedule="cosine", frozen_encoder=True
+            ),
+        },
+    ),
+    "macnn": NetworkEntry(
+        title="MA-CNN",
+        summary="For sandstorms. Three convolutional streams with spatial attention.",
+        task="sandstorm",
+        class_path="ml.networks.macnn:MACNN",
+        uses_weather=False,
+        attention_names=("3×3 stream", "5×5 stream", "7×7 stream"),
+        attention_unit="Attention weight",
+        attention_meaning="Bright places are those whose features each stream weighted most.",
+        presets={
+            "paper": Recipe(
+                224,
+                224,
+                300,
+                16,
+                "adam",
+                1e-4,
+                0.99,
+                flip=False,
+                keep_best_epoch=True,
+                min_epochs=100,
+                patience=30,
+            ),
+            "quick": Recipe(
+                96, 96, 15, 16, "adam", 1e-3, 0.9, schedule="cosine", options={"channels": (16, 32, 64, 128)}
+            ),
+        },
+    ),
+}
+PRESETS = ("paper", "quick")

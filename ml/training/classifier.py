@@ -1,0 +1,69 @@
+"""The last step of training: from a trained network's outputs to calibrated probabilities."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.progress import Progress, Step, within
+from ml.training.calibration import fit_temperature
+from ml.training.data import INFERENCE_BATCH, TrainingData
+from ml.training.svm import Svm, fit_svm
+
+# The kernel matrix grows with the square of this.
+MAX_SVM_IMAGES = 6000
+
+
+class Classifier(NamedTuple):
+    svm: Svm | None
+    temperature: float
+    description: str
+
+
+class Outputs(NamedTuple):
+    logits: Tensor
+    features: Tensor
+    targets: np.ndarray
+
+
+def fit_classifier(data: TrainingData, train: Tensor, validation: Tensor, progress: Progress) -> Classifier:
+    held = _outputs(data, validation, within(progress, 0, 0.1))
+    if not data.network.feature_blocks:
+        return Classifier(None, fit_temperature(held.logits.numpy(), held.targets)[0], "Softmax")
+    seen = _outputs(data, _thinned(train, data.targets[train].cpu()), within(progress, 0.1, 0.5))
+    has_weather = bool(data.weather[train].isfinite().any())
+    blocks = [
+        "unused" if name == "weather" and not has_weather else name for name in data.network.feature_blocks
+    ]
+    svm, choice = fit_svm(
+        seen.features, seen.targets, held.features, held.targets, blocks, within(progress, 0.5, 1)
+    )
+    temperature, _ = fit_temperature(svm.scores(held.features).numpy(), held.targets)
+    return Classifier(svm, temperature, f"SVM on {seen.features.shape[1]:,} features: {choice}")
+
+
+def _thinned(rows: Tensor, targets: Tensor) -> Tensor:
+    """About MAX_SVM_IMAGES of `rows` at most, with every class in proportion."""
+    share = min(1, MAX_SVM_IMAGES / len(rows))
+    by_class = [rows[targets == target] for target in targets.unique()]
+    return torch.cat(
+        [part[torch.randperm(len(part))[: max(1, round(len(part) * share))]] for part in by_class]
+    )
+
+
+@torch.no_grad()
+def _outputs(data: TrainingData, rows: Tensor, progress: Progress) -> Outputs:
+    """An image with weather counts a second time without it, so that the classifier serves both cases."""
+    parts = []
+    for done, batch in enumerate(rows.split(INFERENCE_BATCH)):
+        progress(Step(done * INFERENCE_BATCH / len(rows), "Extracting features"))
+        visual, weather, targets = data.visual(batch), data.weather[batch], data.targets[batch]
+        again = weather.isfinite().any(dim=1)
+        blank = torch.full_like(weather[again], torch.nan)
+        output = data.network(torch.cat([visual, visual[again]]), torch.cat([weather, blank]))
+        parts.append(
+            (output.logits[0].cpu(), output.features.cpu(), torch.cat([targets, targets[again]]).cpu())
+        )
+    logits, features, targets = (torch.cat(column) for column in zip(*parts, strict=True))
+    return Outputs(logits, features, targets.numpy())

@@ -1,0 +1,44 @@
+"""What training and prediction take in and give back. Free of torch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+WEATHER_VARIABLES = ("temperature_c", "humidity_pct", "station_pressure_hpa", "wind_speed_ms")
+
+# A variable that is left out, or None, is absent.
+Weather = Mapping[str, float | None]
+WeatherRanges = dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    weather: Weather = field(default_factory=dict)
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    probabilities: dict[str, float]
+    attention: np.ndarray  # (maps, height, width), over the central crop
+    weather_used: dict[str, float]
+
+
+def weather_ranges(examples: Sequence[Example]) -> WeatherRanges:
+    """The lowest and highest value of each variable that varies among `examples`."""
+    seen = {
+        name: [value for example in examples if (value := example.weather.get(name)) is not None]
+        for name in WEATHER_VARIABLES
+    }
+    return {name: (min(values), max(values)) for name, values in seen.items() if len(set(values)) > 1}
+
+
+def scale_weather(examples: Sequence[Example], ranges: WeatherRanges) -> np.ndarray:
+    """Float32 (examples, 4) in [0, 1]. NaN marks a value that is absent, or that training never saw vary."""
+    values = [[example.weather.get(name) for name in WEATHER_VARIABLES] for example in examples]
+    low, high = np.array([ranges.get(name, (np.nan, np.nan)) for name in WEATHER_VARIABLES]).T
+    return ((np.array(values, dtype=float) - low) / (high - low)).clip(0, 1).astype(np.float32)
