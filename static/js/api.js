@@ -1,0 +1,28 @@
+// Calls to skysift's API, as the signed-in user.
+export class ApiError extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+
+  // The request itself is wrong, so sending it again cannot help.
+  get isFinal() {
+    return this.status === 400 || this.status === 404;
+  }
+}
+
+export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+
+export async function call(url, body) {
+  const isForm = body instanceof FormData;
+  const headers = { "X-CSRFToken": csrfToken(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
+  const options = body ? { method: "POST", headers, body: isForm ? body : JSON.stringify(body) } : {};
+  const response = await fetch(url, options).catch(() => {
+    throw new ApiError(0, "The server does not answer.");
+  });
+  if (response.ok) return response.json();
+  if (response.status === 401) throw new ApiError(401, "You are signed out. Sign in again in another tab.");
+  const reasons = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
+  const text = (reason) => (typeof reason === "string" ? reason : Object.values(reason).map(text).join(" "));
+  throw new ApiError(response.status, text(reasons));
+}

@@ -1,0 +1,52 @@
+// Draws the figures that the server describes, in the page's colours.
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const config = {
+  responsive: true,
+  displaylogo: false,
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+  doubleClick: "reset",
+};
+
+function template() {
+  const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  const axis = { gridcolor: token("line"), linecolor: token("line"), zeroline: false, automargin: true, title: { standoff: 10 } };
+  const clear = "rgba(0,0,0,0)";
+  return {
+    layout: {
+      font: { family: token("font"), color: token("text"), size: 12 },
+      paper_bgcolor: clear,
+      plot_bgcolor: clear,
+      margin: { l: 10, r: 10, t: 30, b: 10 },
+      legend: { orientation: "h", x: 0.5, xanchor: "center", y: 1.02, yanchor: "bottom" },
+      modebar: { bgcolor: clear, color: token("muted"), activecolor: token("accent") },
+      hovermode: "closest",
+      xaxis: { ...axis, rangeselector: { bgcolor: token("sunken"), activecolor: token("line") } },
+      yaxis: axis,
+    },
+  };
+}
+
+// Pictures keep their shape, so their chart's height follows its width.
+function height(chart, { meta, margin, height }) {
+  if (!meta?.aspect) return height;
+  return Math.min((chart.clientWidth - margin.l - margin.r) / meta.aspect + margin.t + margin.b, innerHeight * 0.85);
+}
+
+async function draw(chart) {
+  const { data, layout } = JSON.parse(document.getElementById(`${chart.id}-data`).textContent);
+  const isNew = !chart.data;
+  const sized = { ...layout, height: height(chart, layout), template: template(), uirevision: "kept" };
+  chart.style.height = `${sized.height}px`;
+  await Plotly.react(chart, data, sized, { ...config, displayModeBar: layout.yaxis?.fixedrange ? false : "hover" });
+  if (!isNew) return;
+  const address = (event) => event.points[0].customdata;
+  chart.on("plotly_click", (event) => address(event) && location.assign(address(event)));
+  chart.on("plotly_hover", (event) => chart.classList.toggle("pointing", Boolean(address(event))));
+  chart.on("plotly_unhover", () => chart.classList.remove("pointing"));
+}
+
+const drawAll = () => document.querySelectorAll(".chart").forEach(draw);
+drawAll();
+document.addEventListener("htmx:afterSettle", drawAll);
+dark.addEventListener("change", drawAll);
+addEventListener("resize", drawAll);

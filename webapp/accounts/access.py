@@ -1,0 +1,55 @@
+"""Who may open which page. A page that names no role is for admins."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRefresh
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from webapp.accounts.models import Role, User
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def requires(role: Role | None) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        view.required_role = role  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+public = requires(None)
+
+
+def user_of(request: HttpRequest | Request) -> User:
+    assert isinstance(request.user, User), "Only public views are reached without signing in."
+    return request.user
+
+
+class RoleMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
+        role = getattr(view, "required_role", Role.ADMIN)
+        # API views also accept tokens, so HasRole decides for them.
+        if role is None or issubclass(getattr(view, "cls", object), APIView):
+            return None
+        if not request.user.is_authenticated:
+            if "HX-Request" in request.headers:
+                return HttpResponseClientRefresh()
+            return redirect_to_login(request.get_full_path(), settings.LOGIN_URL)
+        if not user_of(request).has_role(role):
+            raise PermissionDenied
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # Or the back button would show pages to the next person at the desk.
+        if "Cache-Control" not in response:
+            add_never_cache_headers(response)
+        return response

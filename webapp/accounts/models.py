@@ -1,0 +1,66 @@
+import hashlib
+import secrets
+from typing import Any, ClassVar
+
+from django.contrib.auth import models as auth
+from django.db import models
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    METEOROLOGIST = "meteorologist"
+    ADMIN = "admin"
+
+
+class UserManager(auth.UserManager["User"]):
+    def create_superuser(
+        self, username: str, email: str | None = None, password: str | None = None, **fields: Any
+    ) -> "User":
+        return super().create_superuser(username, email, password, **fields | {"role": Role.ADMIN})
+
+
+class User(auth.AbstractUser):
+    role = models.CharField(max_length=20, choices=Role, default=Role.VIEWER)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    class Meta:
+        ordering = ["username"]
+
+    def has_role(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def can_label(self) -> bool:
+        return self.has_role(Role.METEOROLOGIST)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.has_role(Role.ADMIN)
+
+
+class Token(models.Model):
+    """Only a digest is stored, so a copy of the database signs nobody in."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode()).hexdigest()
+
+    @classmethod
+    def issue(cls, user: User, name: str) -> str:
+        secret = "skysift_" + secrets.token_urlsafe(32)
+        cls.objects.create(user=user, name=name, digest=cls.digest_of(secret))
+        return secret

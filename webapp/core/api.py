@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
+from rest_framework import exceptions, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from ml.errors import InputError
+
+
+def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, InputError):
+        error = exceptions.ParseError(str(error))
+    elif isinstance(error, TooManyFilesSent):
+        error = exceptions.ParseError(
+            f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time."
+        )
+    return views.exception_handler(error, context)
+
+
+def validated(serializer_class: type[Serializer], request: Request) -> dict[str, Any]:
+    serializer = serializer_class(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

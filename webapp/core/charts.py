@@ -1,0 +1,64 @@
+"""What Plotly figures share. Figures are plain dicts; static/js/charts.js themes and draws them.
+
+A point whose `customdata` is an address opens it when clicked.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+Figure = dict[str, Any]
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+CLASS_COLOURS = {
+    "cumulus": "#e69f00",
+    "altocumulus": "#009e73",
+    "cirrus": "#56b4e9",
+    "clear_sky": "#0072b2",
+    "stratocumulus": "#8a8f98",
+    "cumulonimbus": "#cc79a7",
+    "mixed": "#d9c927",
+    "sandstorm": "#d55e00",
+    "other": "#5f8fb4",
+}
+LINE_COLOUR = "#2f81d6"
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **options}
+
+
+def number(index: int) -> str:
+    """Plotly calls the first axes x and y, and the next x2 and y2."""
+    return str(index + 1) if index else ""
+
+
+def colour_bar(title: str, **options: Any) -> dict[str, Any]:
+    return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0, **options}
+
+
+def linked_panels(
+    titles: list[str], size: tuple[float, float], pictures: Sequence[str | None], columns: int
+) -> dict[str, Any]:
+    """A layout of pictures in a grid that zoom together, in pixels from the top left."""
+    (width, height), rows = size, math.ceil(len(titles) / columns)
+    layout: dict[str, Any] = {
+        "grid": {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.02, "ygap": 0.1},
+        "margin": {"l": 0, "r": 90, "t": 30, "b": 4},
+        "meta": {"aspect": columns * width / (rows * height) / (1.05 if rows > 1 else 1)},
+        "showlegend": False,
+        "annotations": [],
+        "images": [],
+    }
+    for index, (title, picture) in enumerate(zip(titles, pictures, strict=True)):
+        x, y = f"x{number(index)}", f"y{number(index)}"
+        hidden = {"visible": False, "constrain": "domain"}
+        x_link, y_link = ({"matches": "x"}, {"matches": "y"}) if index else ({}, {"scaleanchor": "x"})
+        layout[f"xaxis{number(index)}"] = {**hidden, **x_link, "range": [0, width]}
+        layout[f"yaxis{number(index)}"] = {**hidden, **y_link, "range": [height, 0]}
+        above = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0, "y": 1, "yanchor": "bottom"}
+        layout["annotations"].append({**above, "text": title, "showarrow": False, "font": {"size": 14}})
+        if picture:
+            placed = {"xref": x, "yref": y, "x": 0, "y": 0, "sizex": width, "sizey": height}
+            layout["images"].append({**placed, "source": picture, "sizing": "stretch", "layer": "below"})
+    return layout

@@ -1,0 +1,75 @@
+"""What every skysift command shares: a ready database, --json, a progress bar and plain errors."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from tqdm import tqdm
+
+from ml.errors import InputError
+from ml.progress import Progress, Step
+from webapp.core import data_folder
+
+
+class Command(BaseCommand):
+    requires_system_checks = []
+    suppressed_base_arguments = {"--settings", "--pythonpath", "--version", "--verbosity", "--force-color"}
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            data_folder.migrate()
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(str(error)) from error
+        except OSError as error:
+            raise CommandError(
+                f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            ) from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+
+
+class ReportingCommand(Command):
+    """`run` does the work and gives the JSON document; `describe` puts that in words."""
+
+    # Set by `run` when there is a result to print, but the command must still fail.
+    failure: InputError | None = None
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", help="Print one JSON document.")
+
+    def run(self, options: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def describe(self, result: Any) -> Iterator[str]:
+        raise NotImplementedError
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        result = self.run(options)
+        self.stdout.write(
+            json.dumps(result, indent=1) if options["json"] else "\n".join(self.describe(result))
+        )
+        if self.failure:
+            raise self.failure
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
+    interval = 0.2 if sys.stderr.isatty() else 10
+    with tqdm(total=1.0, bar_format=layout, mininterval=interval, miniters=0, smoothing=0, delay=0.5) as bar:
+
+        def show(step: Step) -> None:
+            if step.log:
+                bar.write(step.log, file=sys.stderr)
+            bar.set_description_str(step.stage, refresh=False)
+            bar.update(min(step.fraction, 0.999) - bar.n)
+
+        yield show
+        bar.n = 1.0

@@ -1,0 +1,53 @@
+"""The one folder that holds the database, images, models and secret key."""
+
+import os
+import secrets
+from pathlib import Path
+
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from environ import Env
+from filelock import FileLock
+from platformdirs import user_data_path
+
+
+def is_demo() -> bool:
+    return Env().bool("SKYSIFT_DEMO", default=False)
+
+
+def location() -> Path:
+    folder = Path(os.environ.get("SKYSIFT_DATA_DIR") or user_data_path("skysift")).expanduser().resolve()
+    return folder / "demo" if is_demo() else folder
+
+
+def create() -> Path:
+    folder = location()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Made ahead of their writers so that they are private even in a folder that is not.
+    for name in ("secret_key", "skysift.sqlite3"):
+        if not (folder / name).exists():
+            (folder / name).touch(mode=0o600)
+    (folder / "files").mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def secret_key() -> str:
+    path = location() / "secret_key"
+    if not path.stat().st_size:
+        with _setup_lock():
+            if not path.stat().st_size:
+                path.write_text(secrets.token_urlsafe(50), encoding="ascii")
+    return path.read_text(encoding="ascii")
+
+
+def migrate() -> None:
+    with _setup_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+
+
+def _setup_lock() -> FileLock:
+    """Two commands started together on a new folder must not both set it up."""
+    return FileLock(location() / "setup.lock")

@@ -1,0 +1,30 @@
+"""Child processes that never outlive their parent."""
+
+import os
+import subprocess
+import sys
+import threading
+
+from django.conf import settings
+
+
+def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
+    """Start a skysift command. It should call `exit_with_parent`."""
+    search_path = [str(settings.PACKAGE_DIR.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return subprocess.Popen(
+        # -P keeps the working folder off the path, where it could shadow our packages.
+        [sys.executable, "-P", "-m", "webapp", *arguments],
+        stdin=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
+        start_new_session=own_group,
+    )
+
+
+def exit_with_parent() -> None:
+    """The pipe on standard input closes however the parent ends, even by SIGKILL."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,159 @@
+"""Importing pictures: the one path behind the command, the API and the browser."""
+
+import hashlib
+import io
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import F
+
+from ml.errors import InputError
+from ml.images import decode
+from ml.progress import Progress, Step, silent
+from ml.tasks import TASKS
+from webapp.accounts.models import User
+from webapp.core.names import clean_name, printable
+from webapp.importing.capture_time import capture_time
+from webapp.importing.files import Incoming, files_under, is_clutter
+from webapp.importing.folders import place
+from webapp.labeling import labels
+from webapp.labeling.models import Label, Source
+from webapp.samples import matching
+from webapp.samples.datasets import dataset_named
+from webapp.samples.models import Dataset, Sample
+from webapp.weather.stations import known_zone, station_named
+from webapp.weather.zones import to_utc, zone_named
+
+BATCH = 200
+NO_ZONE = (
+    "Their time is not in use, as its zone is unknown or daylight saving blurs it. Import again with a zone."
+)
+NO_STATION = "They have a time but no station, so they get no weather. Import again with a station."
+CONFLICT = "They repeat a picture that has another label, which was kept."
+
+
+@dataclass(frozen=True)
+class Destination:
+    dataset: str
+    task: str
+    station: str = ""
+    timezone: str = ""
+    folder: str = ""  # The name of the imported folder.
+    user: User | None = None
+
+
+@dataclass
+class Report:
+    imported: int = 0
+    duplicates: int = 0
+    labelled: int = 0
+    rejected: list[dict[str, str]] = field(default_factory=list)
+    # How many files each remark applies to.
+    notes: Counter[str] = field(default_factory=Counter)
+
+
+def import_folder(path: Path, to: Destination, progress: Progress = silent) -> Report:
+    folder = path if path.is_dir() else path.parent
+    files = [Incoming(file.relative_to(folder).as_posix(), file) for file in files_under(path)]
+    return import_images(files, replace(to, folder=folder.resolve().name), progress)
+
+
+def import_images(files: Sequence[Incoming], to: Destination, progress: Progress = silent) -> Report:
+    """Each batch is stored whole, so an import that is cut short can simply be run again."""
+    importer = Importer(to)
+    files = [file for file in files if not any(map(is_clutter, file.path.split("/")))]
+    for start in range(0, len(files), BATCH):
+        progress(Step(start / len(files), f"Importing: {start:,} of {len(files):,}"))
+        importer.add(files[start : start + BATCH])
+    return importer.report
+
+
+class Importer:
+    def __init__(self, to: Destination) -> None:
+        # Refuse bad settings before anything is stored.
+        dataset_named(to.dataset, to.task)
+        self.station_name = to.station and clean_name(to.station)
+        self.zone = zone_named(to.timezone or known_zone(to.station))
+        self.to, self.report = to, Report()
+
+    def add(self, files: Sequence[Incoming]) -> None:
+        drafts = []
+        for file in files:
+            try:
+                drafts.append(self._examine(file))
+            except InputError as error:
+                self.report.rejected.append({"path": printable(file.path), "reason": str(error)})
+        if drafts:
+            self._save(drafts)
+
+    def _examine(self, file: Incoming) -> Sample:
+        """Check and store one file. The draft's `label` is what its folder says."""
+        content = file.read()
+        clock = capture_time(f"{self.to.folder}/{file.path}", decode(io.BytesIO(content), min_side=64))
+        label, split, unknown_folder = place(file.path, self.to.folder, TASKS[self.to.task])
+        draft = Sample(
+            sha256=hashlib.sha256(content).hexdigest(), path=printable(file.path), label=label, split=split
+        )
+        if clock:
+            draft.clock, draft.clock_source = clock.time.isoformat(), clock.source
+            draft.captured_at = to_utc(clock.time, self.zone)
+            if not draft.captured_at or not self.station_name:
+                self.report.notes[NO_STATION if draft.captured_at else NO_ZONE] += 1
+        if unknown_folder:
+            self.report.notes[f"Their folder {printable(unknown_folder)!r} was not taken as a class."] += 1
+        if not default_storage.exists(draft.file_name):
+            default_storage.save(draft.file_name, ContentFile(content))
+        return draft
+
+    @transaction.atomic
+    def _save(self, drafts: list[Sample]) -> None:
+        dataset, _ = Dataset.objects.get_or_create(
+            name=clean_name(self.to.dataset), defaults={"task": self.to.task}
+        )
+        station = station_named(self.station_name, self.to.timezone) if self.station_name else None
+        known = {
+            one.sha256: one for one in dataset.samples.filter(sha256__in=[draft.sha256 for draft in drafts])
+        }
+        # A picture whose label someone has undone stays without one.
+        decided = set(
+            Label.objects.filter(sample__in=known.values()).values_list("sample__sha256", flat=True)
+        )
+        new, folder_labels = [], []
+        for draft in drafts:
+            draft.dataset, draft.station = dataset, station
+            sample = known.setdefault(draft.sha256, draft)
+            if sample is draft:
+                new.append(draft)
+            elif _complete(sample, draft) and sample.pk:
+                sample.save()
+            if draft.label and draft.sha256 not in decided:
+                decided.add(draft.sha256)
+                sample.label = draft.label
+                folder_labels.append(
+                    Label(sample=sample, label=draft.label, source=Source.FOLDER, author=self.to.user)
+                )
+            elif draft.label and draft.label != sample.label:
+                self.report.notes[CONFLICT] += 1
+        Sample.objects.bulk_create(new)
+        labels.append(folder_labels)
+        if station:
+            matching.match(station, [sample for sample in known.values() if sample.station_id == station.pk])
+        Dataset.objects.filter(pk=dataset.pk).update(revision=F("revision") + 1)
+        self.report.imported += len(new)
+        self.report.duplicates += len(drafts) - len(new)
+        self.report.labelled += len(folder_labels)
+
+
+def _complete(sample: Sample, copy: Sample) -> bool:
+    """Fill what `sample` lacks from another copy of its picture. Tells whether anything changed."""
+    lacking = [name for name in ("station_id", "split") if getattr(copy, name) and not getattr(sample, name)]
+    if copy.clock and not sample.captured_at:
+        lacking += ["clock", "clock_source", "captured_at"]
+    for name in lacking:
+        setattr(sample, name, getattr(copy, name))
+    return bool(lacking)

@@ -1,0 +1,60 @@
+"""Importing a station log: the one path behind the command, the API and the browser."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import IO, Any
+
+from django.db import transaction
+
+from ml.errors import InputError
+from webapp.core.names import clean_name
+from webapp.samples import matching
+from webapp.weather.readings import store_readings
+from webapp.weather.stations import known_zone, station_named
+from webapp.weather.zones import zone_named
+
+
+@dataclass
+class WeatherReport:
+    readings: list[dict[str, Any]]
+    rejected: list[dict[str, Any]]
+    notes: list[str]
+    added: int = 0
+    changed: int = 0
+    images_with_weather: int = 0
+
+    @property
+    def read(self) -> int:
+        return len(self.readings)
+
+
+def import_weather(
+    file: IO[bytes], file_name: str, station: str, timezone: str = "", dry_run: bool = False
+) -> WeatherReport:
+    # pandas would double the idle memory of the web process.
+    from webapp.weather.logs.reader import read_log
+
+    station, zone = clean_name(station), zone_named(timezone or known_zone(station))
+    try:
+        log = read_log(file, station, zone)
+    except InputError as error:
+        raise InputError(f"{file_name}: {error}") from None
+    rejected = [{"line": line, "reason": reason} for line, reason in log.problems.items()]
+    report = WeatherReport(log.readings, rejected, log.notes)
+    if not dry_run:
+        _store(report, timezone)
+    return report
+
+
+@transaction.atomic
+def _store(report: WeatherReport, timezone: str) -> None:
+    by_station = defaultdict(list)
+    for row in report.readings:
+        by_station[row["station"]].append(row)
+    for name, rows in by_station.items():
+        station = station_named(name, timezone)
+        stored = store_readings(station, rows)
+        matching.rematch(station, {reading.pk for reading in stored.changed})
+        report.added += len(stored.added)
+        report.changed += len(stored.changed)
+        report.images_with_weather += station.samples.exclude(reading=None).count()

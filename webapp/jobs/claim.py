@@ -1,0 +1,88 @@
+"""One worker's hold on one job. Every write is conditional on still having it."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from ml.progress import Progress, Step, silent
+from webapp.jobs.models import Job, Status
+
+SECONDS_BETWEEN_UPDATES = 0.5
+
+
+class Stopped(Exception):
+    """The job was cancelled, or is no longer this worker's."""
+
+
+@dataclass
+class Claim:
+    job: Job
+    echo: Progress = silent
+    last_update: float = 0
+
+    @classmethod
+    @transaction.atomic
+    def take(cls, job_id: int, worker: str) -> Self | None:
+        now = timezone.now()
+        taken = Job.objects.filter(pk=job_id, status=Status.QUEUED).update(
+            status=Status.RUNNING,
+            worker=worker,
+            claims=F("claims") + 1,
+            fraction=0,
+            stage="Starting",
+            started_at=now,
+            heartbeat_at=now,
+        )
+        return cls(Job.objects.get(pk=job_id)) if taken else None
+
+    @property
+    def held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, status=Status.RUNNING, claims=self.job.claims)
+
+    @property
+    def wanted(self) -> QuerySet[Job]:
+        return self.held.filter(cancel_requested=False)
+
+    def progress(self, step: Step) -> None:
+        self.echo(step)
+        if not step.log and time.monotonic() - self.last_update < SECONDS_BETWEEN_UPDATES:
+            return
+        self.last_update = time.monotonic()
+        if not self.wanted.update(fraction=step.fraction, stage=step.stage[:250]):
+            raise Stopped
+        if step.log:
+            self.job.log.create(text=step.log, curve=step.curve)
+
+    @contextmanager
+    def finishing(self) -> Iterator[dict[str, Any]]:
+        """Publish results inside this block: they are stored with the job's success, or not at all."""
+        with transaction.atomic():
+            if not self.wanted.update(
+                status=Status.SUCCEEDED, fraction=1, stage="", finished_at=timezone.now()
+            ):
+                raise Stopped
+            result: dict[str, Any] = {}
+            yield result
+            Job.objects.filter(pk=self.job.pk).update(result=result)
+
+    def give_way(self) -> None:
+        """Go to the back of the queue if others wait. Only for a handler that resumes where it stopped."""
+        if Job.objects.filter(status=Status.QUEUED, queue=self.job.queue).exists():
+            self.put_back()
+            raise Stopped
+
+    def put_back(self, **changes: Any) -> None:
+        self.wanted.update(status=Status.QUEUED, is_sent=False, stage="", **changes)
+        self.end(Status.CANCELLED)
+
+    def end(self, status: Status, error: str = "") -> None:
+        """Does nothing to a job that has ended already, or that someone else holds."""
+        self.held.update(status=status, error=error, finished_at=timezone.now())
+        shutil.rmtree(self.job.scratch, ignore_errors=True)

@@ -1,0 +1,22 @@
+"""The kinds of job. Handlers are named, not imported: they load torch, which the web process must not."""
+
+from typing import NamedTuple
+
+# A long job gets a fresh process, which can be killed and gives its memory back.
+LONG = "long"
+# A short job runs in the worker itself, which keeps models loaded.
+SHORT = "short"
+QUEUES = (LONG, SHORT)
+
+
+class Kind(NamedTuple):
+    queue: str
+    handler: str
+
+
+KINDS = {
+    "train": Kind(LONG, "webapp.training.handlers:train_model"),
+    "remove_clouds": Kind(LONG, "webapp.satellite.handlers:reconstruct"),
+    "score": Kind(SHORT, "webapp.monitoring.handlers:score_images"),
+    "build_demo": Kind(SHORT, "webapp.demo.handlers:build_demo"),
+}

@@ -1,0 +1,25 @@
+import os
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from webapp.core import commands
+from webapp.core.processes import exit_with_parent
+from webapp.jobs.claim import Claim
+from webapp.jobs.models import Job
+from webapp.jobs.runner import run_handler
+
+
+class Command(commands.Command):
+    help = "Run one claimed job. Workers start this themselves."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("job", type=int)
+        parser.add_argument("claim", type=int)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        exit_with_parent()
+        # People who label, and predictions, come before training.
+        os.nice(5)
+        if job := Job.objects.filter(pk=options["job"], claims=options["claim"]).first():
+            run_handler(Claim(job))

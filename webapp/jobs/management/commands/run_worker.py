@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from webapp.celery import app
+from webapp.core import commands
+from webapp.core.processes import exit_with_parent
+from webapp.jobs.kinds import QUEUES
+
+
+class Command(commands.Command):
+    help = "Run a Celery worker for one queue. `serve` starts these itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("queue", choices=QUEUES)
+        parser.add_argument("name")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        exit_with_parent()
+        alone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.worker_main(["--quiet", "worker", "-Q", options["queue"], "-n", options["name"], *alone])

@@ -1,0 +1,44 @@
+"""Putting jobs in the queue, and taking them out."""
+
+import logging
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from webapp.accounts.models import User
+from webapp.celery import app
+from webapp.jobs.kinds import KINDS
+from webapp.jobs.models import Job, Status
+
+logger = logging.getLogger(__name__)
+
+
+def draft(kind: str, title: str, parameters: dict[str, Any], user: User | None = None) -> Job:
+    """An unsaved job, for `enqueue` or for `runner.run_here`."""
+    return Job(kind=kind, title=title, queue=KINDS[kind].queue, parameters=parameters, created_by=user)
+
+
+def enqueue(job: Job) -> Job:
+    job.save()
+    transaction.on_commit(send_waiting)
+    return job
+
+
+def send_waiting() -> None:
+    """Tell the broker of queued jobs. If it is down they wait, and the scheduler tries again."""
+    for job in Job.objects.filter(status=Status.QUEUED, is_sent=False).order_by("id"):
+        try:
+            app.send_task("run_job", [job.pk], queue=job.queue, retry=False)
+        except Exception as error:  # Each broker's driver has its own errors.
+            logger.warning("Job %s waits, because the broker cannot be reached: %s", job.pk, error)
+            return
+        # By now a worker may have taken the job and put it back, which needs a new message.
+        Job.objects.filter(pk=job.pk, claims=job.claims).update(is_sent=True)
+
+
+def cancel(job: Job) -> None:
+    row = Job.objects.filter(pk=job.pk)
+    row.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
+    row.filter(status=Status.RUNNING).update(cancel_requested=True)
+    job.refresh_from_db()

@@ -1,0 +1,38 @@
+"""Recovering jobs whose worker has died."""
+
+import time
+from datetime import datetime
+
+from webapp.jobs.claim import Claim
+from webapp.jobs.models import Job, Status
+from webapp.jobs.runner import COMMAND_LINE
+
+SILENT_SECONDS = 60
+MAX_RESTARTS = 2
+
+
+class Sweeper:
+    """Times silence on its own monotonic clock, so a laptop's sleep or a skewed clock restarts nothing."""
+
+    def __init__(self) -> None:
+        self.first_seen: dict[tuple[int, datetime | None], float] = {}
+
+    def sweep(self) -> None:
+        now = time.monotonic()
+        running = {(job.pk, job.heartbeat_at): job for job in Job.objects.filter(status=Status.RUNNING)}
+        self.first_seen = {beat: self.first_seen.get(beat, now) for beat in running}
+        for beat, job in running.items():
+            if now - self.first_seen[beat] >= SILENT_SECONDS:
+                recover(job)
+
+
+def recover(job: Job, crashed: bool = True) -> None:
+    """Queue a job again. Stopping the server on purpose does not count against it."""
+    claim = Claim(job)
+    if job.worker == COMMAND_LINE:
+        claim.end(Status.FAILED, "The command that ran this job was ended.")
+    elif crashed and job.crashes >= MAX_RESTARTS:
+        claim.end(Status.FAILED, f"The worker died {job.crashes + 1} times while running this job.")
+    else:
+        job.log.create(text="The worker stopped, so the job starts again.")
+        claim.put_back(crashes=job.crashes + crashed)

@@ -1,0 +1,35 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from webapp.accounts.access import requires
+from webapp.accounts.models import Role
+from webapp.core.pages import page_of
+from webapp.jobs import charts, queue
+from webapp.jobs.models import Job
+
+
+@requires(Role.ADMIN)
+def job_list(request: HttpRequest) -> HttpResponse:
+    return render(
+        request, "jobs/list.html", {"page": page_of(request, Job.objects.select_related("created_by"))}
+    )
+
+
+@requires(Role.ADMIN)
+def job_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    log = list(job.log.all())
+    # A job that was restarted has the curve of its earlier attempt in its log too.
+    points = [entry.curve for entry in log if entry.curve and job.started_at and entry.time >= job.started_at]
+    return render(
+        request, "jobs/detail.html", {"job": job, "log": log, "curves": points and charts.curves(points)}
+    )
+
+
+@requires(Role.ADMIN)
+@require_POST
+def cancel_job(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    queue.cancel(job)
+    return redirect(job)

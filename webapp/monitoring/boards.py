@@ -1,0 +1,51 @@
+"""What a dashboard shows of one dataset."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Count, F, QuerySet
+from django.urls import reverse
+
+from webapp.monitoring.models import Deployment
+from webapp.samples.models import Dataset
+from webapp.training.models import Prediction
+
+
+@dataclass
+class Board:
+    dataset: Dataset
+    deployment: Deployment
+
+    @property
+    def url(self) -> str:
+        return reverse("board", args=[self.dataset.name])
+
+    @property
+    def predictions(self) -> QuerySet[Prediction]:
+        """Newest picture first, and those of unknown time last."""
+        live = Prediction.objects.filter(
+            version=self.deployment.version, is_test=False, sample__dataset=self.dataset
+        )
+        return live.detailed().order_by(F("sample__captured_at").desc(nulls_last=True), "-sample_id")
+
+    @cached_property
+    def latest(self) -> Prediction | None:
+        return self.predictions.first()
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        counts = dict(self.predictions.order_by().values_list("label").annotate(Count("id")))
+        return {key: counts.get(key, 0) for key in self.deployment.version.card["classes"]}
+
+    @property
+    def scored(self) -> int:
+        return sum(self.counts.values())
+
+    @cached_property
+    def waiting(self) -> int:
+        return self.dataset.samples.count() - self.scored
+
+
+def boards() -> list[Board]:
+    deployments = Deployment.objects.select_related("version__snapshot__dataset", "job")
+    return [Board(dataset, one) for one in deployments for dataset in Dataset.objects.filter(task=one.task)]

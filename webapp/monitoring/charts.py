@@ -1,0 +1,80 @@
+from collections.abc import Sequence
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from ml.tasks import CLASSES, SANDSTORM
+from webapp.core.charts import CLASS_COLOURS, Figure, axis
+from webapp.monitoring.boards import Board
+from webapp.training.models import Prediction
+
+TIMELINE_IMAGES = 2000
+
+
+def timeline(board: Board) -> Figure | None:
+    """The newest predictions: the probability of a sandstorm, or the sky type. None if no time is known."""
+    predictions = list(board.predictions.exclude(sample__captured_at=None)[:TIMELINE_IMAGES])
+    if not predictions:
+        return None
+    zones = {one.sample.station.timezone if one.sample.station else "" for one in predictions}
+    zone = ZoneInfo((len(zones) == 1 and zones.pop()) or "UTC")
+    is_storm = board.dataset.task == SANDSTORM.key
+    traces = [
+        _points(key, [one for one in predictions if one.label == key], zone, is_storm) for key in board.counts
+    ]
+    y_axis = (
+        axis("Probability of sandstorm", tickformat=".0%", range=[-0.06, 1.06])
+        if is_storm
+        else axis(
+            "Sky type", categoryarray=[CLASSES[key].title for key in board.counts], autorange="reversed"
+        )
+    )
+    spans = [{"count": hours, "step": "hour", "label": f"{hours} h"} for hours in (6, 24)]
+    selector = {"buttons": [*spans, {"step": "all", "label": "All"}], "x": 0, "y": 1.04}
+    x_axis = axis(f"Time ({zone})", rangeselector=selector)
+    return {
+        "data": traces,
+        "layout": {"height": 340, "xaxis": x_axis, "yaxis": y_axis, "showlegend": is_storm},
+    }
+
+
+def _points(key: str, predictions: Sequence[Prediction], zone: ZoneInfo, is_storm: bool) -> dict[str, Any]:
+    title = CLASSES[key].title
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": title,
+        "x": [
+            time.astimezone(zone).strftime("%F %T") for one in predictions if (time := one.sample.captured_at)
+        ],
+        "y": [one.probabilities["sandstorm"] if is_storm else title for one in predictions],
+        "text": [f"{one.confidence:.0%}" for one in predictions],
+        "customdata": [one.get_absolute_url() for one in predictions],
+        "hovertemplate": f"{title}, %{{text}}<br>%{{x}}<extra></extra>",
+        "marker": {
+            "color": CLASS_COLOURS[key],
+            "size": 9,
+            "symbol": "diamond" if key == "sandstorm" else "circle",
+        },
+    }
+
+
+def class_mix(board: Board) -> Figure:
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "x": list(board.counts.values()),
+        "y": [CLASSES[key].title for key in board.counts],
+        "customdata": [f"{board.url}?label={key}#pictures" for key in board.counts],
+        "marker": {"color": [CLASS_COLOURS[key] for key in board.counts]},
+        "texttemplate": "%{x:,}",
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertemplate": "%{x:,} images of %{y}<br>Click to see them<extra></extra>",
+    }
+    layout = {
+        "height": 90 + 30 * len(board.counts),
+        "margin": {"l": 10, "r": 40, "t": 10, "b": 10},
+        "xaxis": axis("Images", fixedrange=True),
+        "yaxis": {"autorange": "reversed", "fixedrange": True},
+    }
+    return {"data": [trace], "layout": layout}

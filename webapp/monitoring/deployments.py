@@ -1,0 +1,51 @@
+"""Deploying a model, and keeping its predictions up to date."""
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet, Sum
+
+from webapp.accounts.models import User
+from webapp.jobs import queue
+from webapp.jobs.models import ACTIVE
+from webapp.monitoring.models import Deployment
+from webapp.samples.models import Dataset, Sample
+from webapp.training.models import ModelVersion
+
+
+@transaction.atomic
+def deploy(version: ModelVersion, user: User | None) -> Deployment:
+    if old := Deployment.objects.filter(task=version.dataset.task).first():
+        if old.job:
+            queue.cancel(old.job)
+        old.delete()
+    deployment = Deployment.objects.create(task=version.dataset.task, version=version, deployed_by=user)
+    _queue_scoring(deployment)
+    return deployment
+
+
+def score_new_images() -> None:
+    """The scheduler calls this, so imports need not know of models."""
+    for deployment in Deployment.objects.exclude(job__status__in=ACTIVE):
+        if deployment.seen_revision != _revision(deployment.task):
+            _queue_scoring(deployment)
+
+
+def unscored(version: ModelVersion) -> QuerySet[Sample]:
+    """Images without a prediction, or whose weather has changed since one that could depend on it."""
+    current = version.predictions.filter(is_test=False, sample=OuterRef("pk"))
+    if version.card["weather_ranges"]:
+        current = current.filter(sample_revision=OuterRef("revision"))
+    return Sample.objects.filter(~Exists(current), dataset__task=version.dataset.task)
+
+
+def _revision(task: str) -> int:
+    return Dataset.objects.filter(task=task).aggregate(total=Sum("revision", default=0))["total"]
+
+
+@transaction.atomic
+def _queue_scoring(deployment: Deployment) -> None:
+    version, row = deployment.version, Deployment.objects.filter(pk=deployment.pk)
+    if row.update(seen_revision=_revision(deployment.task)) and unscored(version).exists():
+        row.update(
+            job=queue.enqueue(queue.draft("score", f"Score images with {version}", {"model": version.pk}))
+        )
+        deployment.refresh_from_db()

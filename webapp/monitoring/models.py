@@ -1,0 +1,24 @@
+from django.conf import settings
+from django.db import models
+
+from webapp.jobs.models import Job
+from webapp.samples.models import TASK_CHOICES
+from webapp.training.models import ModelVersion
+
+
+class Deployment(models.Model):
+    """The model that scores every image of one task."""
+
+    task = models.CharField(max_length=20, choices=TASK_CHOICES, unique=True)
+    version = models.OneToOneField(ModelVersion, models.PROTECT, related_name="deployment")
+    deployed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    deployed_at = models.DateTimeField(auto_now_add=True)
+    # The newest scoring job, and the sum of the datasets' revisions when it was queued.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    seen_revision = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        ordering = ["task"]
+
+    def __str__(self) -> str:
+        return f"{self.version} for {self.task}"

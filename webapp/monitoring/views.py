@@ -1,0 +1,52 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from ml.tasks import CLASSES
+from webapp.accounts.access import requires, user_of
+from webapp.accounts.models import Role
+from webapp.core.pages import page_of
+from webapp.jobs.models import ACTIVE, Job
+from webapp.monitoring import charts, deployments
+from webapp.monitoring.boards import Board, boards
+from webapp.monitoring.models import Deployment
+from webapp.samples.models import Dataset, Sample
+from webapp.training.models import ModelVersion
+
+
+@requires(Role.VIEWER)
+def overview(request: HttpRequest) -> HttpResponse:
+    context = {
+        "boards": boards(),
+        "running": Job.objects.filter(status__in=ACTIVE).order_by("id"),
+        "has_images": Sample.objects.exists(),
+        "has_labels": Sample.objects.exclude(label="").exists(),
+        "has_model": ModelVersion.objects.exists(),
+    }
+    return render(request, "monitoring/overview.html", context)
+
+
+@requires(Role.VIEWER)
+def board_detail(request: HttpRequest, name: str) -> HttpResponse:
+    dataset = get_object_or_404(Dataset, name=name)
+    board = Board(dataset, get_object_or_404(Deployment, task=dataset.task))
+    label = request.GET.get("label") if request.GET.get("label") in CLASSES else None
+    context = {
+        "board": board,
+        "timeline": charts.timeline(board),
+        "class_mix": charts.class_mix(board),
+        "label": label,
+        "page": page_of(
+            request, board.predictions.filter(label=label) if label else board.predictions, size=24
+        ),
+    }
+    return render(request, "monitoring/board.html", context)
+
+
+@requires(Role.ADMIN)
+@require_POST
+def deploy(request: HttpRequest, pk: int) -> HttpResponse:
+    deployment = deployments.deploy(get_object_or_404(ModelVersion, pk=pk), user_of(request))
+    messages.success(request, f"{deployment.version} is deployed. It scores the newest images first.")
+    return redirect("monitor")

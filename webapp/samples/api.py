@@ -1,0 +1,96 @@
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from django.http import FileResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+
+from ml.errors import InputError
+from webapp.accounts.access import user_of
+from webapp.accounts.models import Role
+from webapp.samples import datasets, matching, pictures
+from webapp.samples.filters import SampleFilter
+from webapp.samples.models import Dataset, Sample
+from webapp.weather.api import ReadingSerializer
+from webapp.weather.models import Station
+
+
+class StationSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Station
+        fields = ["id", "name", "timezone", "tolerance_minutes"]
+
+
+class StationViewSet(viewsets.ModelViewSet):
+    """Stations. Changing one matches its images to readings again."""
+
+    read_role = write_role = Role.METEOROLOGIST
+    queryset = Station.objects.all()
+    serializer_class = StationSerializer
+    filterset_fields = ["name"]
+    http_method_names = ["get", "post", "patch", "head", "options"]
+
+    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
+        matching.rematch(serializer.save())
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    images = serializers.IntegerField()
+    labelled = serializers.IntegerField()
+
+    class Meta:
+        model = Dataset
+        fields = ["id", "name", "task", "images", "labelled", "created_at"]
+
+
+class DatasetViewSet(viewsets.ReadOnlyModelViewSet):
+    """Datasets. Importing images creates one."""
+
+    read_role = Role.METEOROLOGIST
+    queryset = datasets.with_counts()
+    serializer_class = DatasetSerializer
+    filterset_fields = ["name", "task"]
+
+
+class SampleSerializer(serializers.ModelSerializer):
+    dataset = serializers.CharField(source="dataset.name")
+    station = serializers.CharField(source="station.name", allow_null=True)
+    reading = ReadingSerializer(allow_null=True)
+    image = serializers.CharField(source="picture_url")
+    facts = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+
+    class Meta:
+        model = Sample
+        fields = [
+            *("id", "dataset", "path", "sha256", "station", "captured_at", "clock", "clock_source"),
+            *("reading", "split", "label", "image", "facts"),
+        ]
+
+
+class SampleViewSet(viewsets.ReadOnlyModelViewSet):
+    """Pictures, with their time, weather and present label."""
+
+    read_role = Role.METEOROLOGIST
+    queryset = Sample.objects.none()
+    serializer_class = SampleSerializer
+    filterset_class = SampleFilter
+
+    def get_queryset(self) -> QuerySet[Sample]:
+        samples = Sample.objects.visible_to(user_of(self.request)).detailed()
+        return samples.select_related("reading__station").order_by("id")
+
+    @extend_schema(
+        parameters=[OpenApiParameter("size", enum=list(pictures.LONGEST_SIDES), default="large")],
+        responses={(200, "image/jpeg"): bytes},
+    )
+    @action(detail=True, read_role=Role.VIEWER)
+    def image(self, request: Request, pk: str) -> FileResponse:
+        """The picture as an upright JPEG. Viewers get only pictures that a model has scored."""
+        sample, size = self.get_object(), request.query_params.get("size", "large")
+        if size not in pictures.LONGEST_SIDES:
+            raise InputError(f"The size must be one of: {', '.join(pictures.LONGEST_SIDES)}.")
+        file = default_storage.open(pictures.preview_name(sample, size))
+        # Varying by cookie keeps one user's cached pictures from the next.
+        headers = {"Cache-Control": "private, max-age=86400", "Vary": "Cookie, Authorization"}
+        return FileResponse(file, content_type="image/jpeg", headers=headers)

@@ -1,0 +1,10 @@
+from django import forms
+
+from webapp.weather.models import Station
+
+
+class StationForm(forms.ModelForm):
+    class Meta:
+        model = Station
+        fields = ["name", "timezone", "tolerance_minutes"]
+        widgets = {"timezone": forms.TextInput({"list": "zones"})}

@@ -1,0 +1,39 @@
+import base64
+
+import numpy as np
+
+from ml.cloud_removal import preview
+from ml.cloud_removal.outputs import UNCERTAINTY
+from webapp.core.charts import Figure, colour_bar, linked_panels
+from webapp.satellite.models import Reconstruction
+
+UNCERTAINTY_SIDE = 640
+
+
+def rasters(result: Reconstruction, band: int) -> Figure:
+    """Cloudy, filled and one band's uncertainty, which zoom together."""
+    width, height = result.target.width, result.target.height
+    values = preview.band_values(result.path(UNCERTAINTY), band, UNCERTAINTY_SIDE)
+    # Clear pixels have none. Leaving them blank shows the cloud's shape.
+    values = np.where(values > 0, values, np.nan).astype("<f4")
+    dx, dy = width / values.shape[1], height / values.shape[0]
+    heatmap = {
+        "type": "heatmap",
+        "z": {
+            "dtype": "f4",
+            "shape": "{},{}".format(*values.shape),
+            "bdata": base64.b64encode(values.tobytes()).decode(),
+        },
+        **{"x0": dx / 2, "dx": dx, "y0": dy / 2, "dy": dy, "xaxis": "x3", "yaxis": "y3"},
+        "colorscale": "Viridis",
+        "colorbar": colour_bar("Standard deviation (the scene's units)"),
+        "hoverongaps": False,
+        "hovertemplate": "± %{z:.3~g}<br>Column %{x:.0f}, row %{y:.0f}<extra></extra>",
+    }
+    if np.isfinite(values).any():
+        heatmap["zmin"], heatmap["zmax"] = np.nanpercentile(values, (0, 98)).tolist()
+    # Plotly draws no panel that has no trace.
+    empty = [{"type": "scatter", "x": [], "y": [], "xaxis": f"x{n}", "yaxis": f"y{n}"} for n in ("", "2")]
+    addresses = [result.file_url("cloudy.png"), result.file_url("filled.png"), None]
+    layout = linked_panels(["Cloudy", "Filled", "Uncertainty"], (width, height), addresses, columns=3)
+    return {"data": [*empty, heatmap], "layout": layout}

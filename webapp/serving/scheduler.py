@@ -1,0 +1,25 @@
+import logging
+from collections.abc import Callable
+from threading import Event
+
+from django.conf import settings
+
+from webapp.demo.steps import deploy_first_models
+from webapp.jobs.queue import send_waiting
+from webapp.jobs.sweeper import Sweeper
+from webapp.monitoring.deployments import score_new_images
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+
+
+def run_scheduler(stop: Event, *extra_duties: Callable[[], None]) -> None:
+    duties = [*extra_duties, Sweeper().sweep, *([deploy_first_models] if settings.DEMO else [])]
+    while not stop.wait(TICK_SECONDS):
+        for duty in (*duties, score_new_images, send_waiting):
+            try:
+                duty()
+            except Exception:
+                # A busy database or a full disk passes, and the next tick tries again.
+                logger.exception("The scheduler could not run %s.", duty.__name__)

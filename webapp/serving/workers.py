@@ -1,0 +1,67 @@
+"""The Celery workers that `serve` keeps running beside the web server."""
+
+import logging
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+from django.conf import settings
+
+from webapp.celery import app
+from webapp.core.processes import spawn
+from webapp.jobs.kinds import QUEUES
+from webapp.jobs.models import Job, Status
+from webapp.jobs.sweeper import recover
+
+logger = logging.getLogger(__name__)
+
+
+class LocalWorkers:
+    def __init__(self) -> None:
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def start(self) -> None:
+        # This broker keeps every delivered message and loses running ones, so it is rebuilt from the jobs.
+        for path in settings.DATA_DIR.glob(f"{settings.LOCAL_BROKER_FILE.name}*"):
+            path.unlink()
+        Job.objects.filter(status=Status.QUEUED).update(is_sent=False)
+        with app.connection_for_write() as connection:
+            for queue in QUEUES:
+                # Done here once, or the workers would race to create the broker's tables.
+                app.amqp.queues[queue].bind(connection.default_channel).declare()
+        for queue in QUEUES:
+            self._launch(queue)
+
+    def replace_dead(self) -> None:
+        for queue, process in self.processes.items():
+            if process.poll() is not None:
+                logger.warning(
+                    "The %s worker ended with code %s, and is started again.", queue, process.returncode
+                )
+                _kill_group(process)
+                self._launch(queue)
+
+    def stop(self) -> None:
+        """Jobs publish all or nothing, so there is no need to wait for them."""
+        for queue, process in self.processes.items():
+            _kill_group(process)
+            _recover_jobs(queue, crashed=False)
+
+    def _launch(self, queue: str) -> None:
+        _recover_jobs(queue, crashed=True)
+        self.processes[queue] = spawn("run_worker", queue, _name(queue), own_group=True)
+
+
+def _name(queue: str) -> str:
+    return f"{queue}@local"
+
+
+def _recover_jobs(queue: str, crashed: bool) -> None:
+    for job in Job.objects.filter(status=Status.RUNNING, worker=_name(queue)):
+        recover(job, crashed)
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    with process, suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)

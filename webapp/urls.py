@@ -1,0 +1,49 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+from rest_framework.routers import APIRootView, DefaultRouter
+
+from webapp.accounts.api import UserViewSet
+from webapp.accounts.models import Role
+from webapp.importing.api import ImportViewSet
+from webapp.jobs.api import JobViewSet
+from webapp.labeling.api import LabelViewSet
+from webapp.monitoring.api import DeploymentViewSet
+from webapp.samples.api import DatasetViewSet, SampleViewSet, StationViewSet
+from webapp.satellite.api import ReconstructionViewSet, SceneViewSet
+from webapp.serving import views
+from webapp.training.api import ModelVersionViewSet, PredictionViewSet, RunViewSet
+from webapp.weather.api import ReadingViewSet
+
+
+class ApiRoot(APIRootView):
+    read_role = Role.VIEWER
+
+
+api = DefaultRouter()
+api.APIRootView = ApiRoot
+api.include_format_suffixes = False
+api.register("imports", ImportViewSet, basename="import")
+api.register("datasets", DatasetViewSet)
+api.register("samples", SampleViewSet)
+api.register("labels", LabelViewSet)
+api.register("stations", StationViewSet)
+api.register("readings", ReadingViewSet)
+api.register("runs", RunViewSet, basename="run")
+api.register("jobs", JobViewSet)
+api.register("models", ModelVersionViewSet)
+api.register("predictions", PredictionViewSet)
+api.register("deployments", DeploymentViewSet)
+api.register("scenes", SceneViewSet)
+api.register("reconstructions", ReconstructionViewSet)
+api.register("users", UserViewSet)
+
+PAGE_APPS = ("accounts", "jobs", "samples", "labeling", "importing", "training", "monitoring", "satellite")
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("healthz", views.healthz, name="healthz"),
+    path("api/v1/", include((api.urls, "api"))),
+    path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs/", views.api_docs, name="api-docs"),
+    *(path("", include(f"webapp.{app}.urls")) for app in PAGE_APPS),
+]

@@ -1,0 +1,1 @@
+"""Reading station logs. `reader.read_log` is the way in."""
