@@ -81,7 +81,7 @@ NETWORKS = {
                 patience=30,
             ),
             "quick": Recipe(
-                96, 96, 15, 16, "adam", 1e-3, 0.9, schedule="cosine", options={"channels": (16, 32, 64, 128)}
+                72, 64, 30, 16, "adam", 1e-3, 0.9, schedule="cosine", options={"channels": (16, 32, 64, 128)}
             ),
         },
     ),

@@ -127,7 +127,18 @@ def _initialise(layer: nn.Module) -> None:
         nn.init.kaiming_normal_(layer.weight, a=SLOPE)
     elif isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
         nn.init.normal_(layer.weight, mean=1.0, std=0.02)
+        layer.register_forward_pre_hook(_settle_statistics)
     else:
         return
     assert layer.bias is not None
     nn.init.zeros_(layer.bias)
+
+
+def _settle_statistics(layer: Any, inputs: Any) -> None:
+    """Average the first batches evenly, so that the starting variance of one is forgotten at once.
+
+    The weight box makes true variances so small that a short run would otherwise never reach them,
+    and the weather would be lost in rounding.
+    """
+    if layer.training:
+        layer.momentum = max(0.1, 1 / (int(layer.num_batches_tracked) + 1))

@@ -12,9 +12,12 @@ from torch import Tensor
 from ml.progress import Progress, Step
 from ml.training.calibration import fit_temperature
 
-PENALTIES = (0.3, 1.0, 3.0, 10.0)
+# The likeliest choice comes first in each list.
+PENALTIES = (3.0, 1.0, 10.0)
 KERNELS = ("rbf", "linear")
 WEATHER_WEIGHTS = (0.3, 1.0)
+# Validation sets are small, so a later candidate must win clearly, not by luck.
+CLEAR_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ def fit_svm(
     blocks: Sequence[str],
     progress: Progress,
 ) -> tuple[Svm, str]:
-    """The SVM with the lowest validation log loss, and a description of it.
+    """The SVM that validation log loss favours, and a description of it.
 
     `blocks` names the equal parts of the features; list "weather" only for parts that carry readings.
     """
@@ -62,7 +65,7 @@ def fit_svm(
             _, loss = fit_temperature(
                 (validation_gram @ coefficients + intercepts).numpy(), validation_targets
             )
-            if best is None or loss < best[0]:
+            if best is None or loss < best[0] * (1 - CLEAR_GAIN):
                 used = coefficients.any(dim=1)
                 svm = Svm(centre, scale, points[used], coefficients[used], intercepts, torch.tensor(is_rbf))
                 best = loss, svm, f"{kernel_name} kernel, C = {penalty:g}, {scaling}"
@@ -76,7 +79,8 @@ def _scalings(variance: Tensor, blocks: Sequence[str]) -> Iterator[tuple[str, Te
     scales = {"features as fused": torch.ones(len(blocks))}
     for weight in WEATHER_WEIGHTS if "weather" in blocks else (0.0,):
         weights = torch.tensor([{"weather": weight, "unused": 0.0}.get(block, 1.0) for block in blocks])
-        scales[f"balanced features, weather weight {weight:g}"] = weights * block_variance.rsqrt()
+        name = f"balanced features, weather weight {weight:g}" if weight else "balanced features"
+        scales[name] = weights * block_variance.rsqrt()
     for name, scale in scales.items():
         total_variance = (block_variance * scale.square()).sum()
         yield name, (scale * total_variance.rsqrt()).repeat_interleave(len(variance) // len(blocks))

@@ -22,7 +22,6 @@ from webapp.training.runs import draft_run
 SKIES = Destination("synthetic-skies", "sky", "Synthetic observatory", "UTC")
 CAMERA = Destination("synthetic-highway", "sandstorm", "Synthetic highway camera", "UTC")
 SITE = "Synthetic farmland"
-CAMERA_EPOCHS = 10
 
 
 def build_demo(claim: Claim) -> None:
@@ -42,7 +41,7 @@ def build_demo(claim: Claim) -> None:
     )
     with claim.finishing() as outcome:
         queue.enqueue(draft_run(Dataset.objects.get(name=SKIES.dataset), "mmfn", "quick"))
-        queue.enqueue(draft_run(Dataset.objects.get(name=CAMERA.dataset), "macnn", "quick", CAMERA_EPOCHS))
+        queue.enqueue(draft_run(Dataset.objects.get(name=CAMERA.dataset), "macnn", "quick"))
         target, references = reconstructions.suggest(list(Scene.objects.filter(site__name=SITE)))
         assert target is not None, "The synthetic series has a cloudy date."
         reconstructions.launch(target, references, user=None)

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image
 
-TIME_IN_PATH = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)"
-    r"(?:[-_T ./]?(\d\d)[-_.:/]?(\d\d)[-_.:]?(\d\d)(?:\.?\d{3})?|[-_T ./]?(\d\d)[-_.:]?(\d\d))(?!\d)"
-    r"(Z(?![A-Za-z])|[-_ ]?UTC|\+\d\d:?\d\d(?!\d))?"
-)
+DATE = r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)"
+ZONE = r"(?!\d)(Z(?![A-Za-z])|[-_ ]?UTC|\+\d\d:?\d\d(?!\d))?"
+CLOCK = r"(\d\d)[-_.:/]?(\d\d)[-_.:]?(\d\d)(?:\.?\d{3})?"
+TO_THE_SECOND = re.compile(DATE + r"[-_T .]?" + CLOCK + ZONE)
+# The time must reach into the file's name, or a folder's own time would stand for all its pictures.
+IN_FOLDERS = re.compile(DATE + "/" + CLOCK + ZONE + "[^/]*$")
+TO_THE_MINUTE = re.compile(DATE + r"[-_T .]?(\d\d)[-_.:]?(\d\d)" + ZONE)
 UNSET_CLOCKS = (date(1970, 1, 1), date(1980, 1, 1), date(2000, 1, 1))
 
 
@@ -21,8 +23,18 @@ class Clock(NamedTuple):
 
 
 def capture_time(path: str, picture: Image.Image) -> Clock | None:
-    """The file's name and folders come first, as they outlast the editing that strips or rewrites EXIF."""
-    candidates = [(text, "name") for text in _path_times(path)] + [(_exif_time(picture), "exif")]
+    """A full time in the name comes first, as it outlasts the editing that strips or rewrites EXIF.
+
+    Other digits come last, as they may be a frame number.
+    """
+    name = path.rpartition("/")[2]
+    candidates = [
+        *_written(TO_THE_SECOND, name),
+        (_exif_time(picture), "exif"),
+        *_written(TO_THE_MINUTE, name),
+        # A folder may hold the date, unless the name does.
+        *([] if re.search(DATE + r"(?!\d)", name) else _written(IN_FOLDERS, path)),
+    ]
     for text, source in candidates:
         with suppress(ValueError):
             time = datetime.fromisoformat(text)
@@ -31,15 +43,11 @@ def capture_time(path: str, picture: Image.Image) -> Clock | None:
     return None
 
 
-def _path_times(path: str) -> list[str]:
-    # The name alone is tried first, or a date folder would lend its date to the date in the name.
-    found = [*TIME_IN_PATH.finditer(path.rpartition("/")[2]), *reversed([*TIME_IN_PATH.finditer(path)])]
-    times = []
-    for match in found:
-        year, month, day, *clock = filter(None, match.groups()[:-1])
-        offset = match[9] or ""
-        times.append(f"{year}-{month}-{day}T{':'.join(clock)}{'Z' if 'UTC' in offset else offset}")
-    return times
+def _written(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
+    return [
+        (f"{year}-{month}-{day}T{':'.join(clock)}{'Z' if 'UTC' in zone else zone}", "name")
+        for year, month, day, *clock, zone in pattern.findall(text)
+    ]
 
 
 def _exif_time(picture: Image.Image) -> str:

@@ -129,7 +129,7 @@ class Importer:
             sample = known.setdefault(draft.sha256, draft)
             if sample is draft:
                 new.append(draft)
-            elif _complete(sample, draft) and sample.pk:
+            elif _complete(sample, draft, zone_was_given=bool(self.to.timezone)) and sample.pk:
                 sample.save()
             if draft.label and draft.sha256 not in decided:
                 decided.add(draft.sha256)
@@ -149,10 +149,11 @@ class Importer:
         self.report.labelled += len(folder_labels)
 
 
-def _complete(sample: Sample, copy: Sample) -> bool:
+def _complete(sample: Sample, copy: Sample, zone_was_given: bool) -> bool:
     """Fill what `sample` lacks from another copy of its picture. Tells whether anything changed."""
     lacking = [name for name in ("station_id", "split") if getattr(copy, name) and not getattr(sample, name)]
-    if copy.clock and not sample.captured_at:
+    is_correction = zone_was_given and copy.clock == sample.clock
+    if copy.clock and (not sample.captured_at or is_correction):
         lacking += ["clock", "clock_source", "captured_at"]
     for name in lacking:
         setattr(sample, name, getattr(copy, name))

@@ -35,7 +35,7 @@ def parse_times(text: pd.Series, stations: pd.Series, zone: ZoneInfo | None) -> 
     if zone is None:
         raise ZoneNeeded
     for _, own_clocks in clocks.groupby(stations):
-        times[own_clocks.index] = _localise(own_clocks, zone).dt.tz_convert("UTC")
+        times.loc[own_clocks.index] = _localise(own_clocks, zone).dt.tz_convert("UTC")
     return times
 
 

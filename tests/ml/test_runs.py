@@ -1,0 +1,100 @@
+"""One contract for every network and preset, on real weights and tiny synthetic pictures."""
+
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from ml.errors import InputError
+from ml.networks.catalog import NETWORKS, PRESETS
+from ml.training.examples import Example
+from ml.training.model import Model
+from ml.training.run import RunConfig, Splits, train
+from tests.pictures import encoded, picture, write, write_classes
+
+
+def make_splits(folder, train=4):
+    paths = sorted(write_classes(folder, days=train + 3).glob("*/*"), key=lambda path: path.name)
+    examples = [Example(path, {"wind_speed_ms": float(n)}, path.parent.name) for n, path in enumerate(paths)]
+    return Splits(examples[6:], examples[:2], examples[2:6])
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("network", NETWORKS)
+def test_a_saved_model_repeats_its_test_predictions(network, preset, tmp_path):
+    splits, steps = make_splits(tmp_path / "images", train=2), []
+    card, tested = train(RunConfig(network, preset, epochs=1), splits, tmp_path / "model", steps.append)
+
+    assert {path.name for path in (tmp_path / "model").iterdir()} == {"model.json", "model.safetensors"}
+    assert card.classes == ["sandstorm", "other"]
+    assert (
+        card.metrics["accuracy"]
+        == sum(p.label == e.label for p, e in zip(tested, splits.test, strict=True)) / 4
+    )
+    fractions = [round(step.fraction, 9) for step in steps]
+    assert fractions == sorted(fractions) and fractions[-1] == 1
+    [again] = Model.load(tmp_path / "model").predict(splits.test[:1])
+    assert again.probabilities == pytest.approx(tested[0].probabilities, abs=1e-3)
+    assert sum(again.probabilities.values()) == pytest.approx(1)
+    assert len(again.attention) == len(NETWORKS[network].attention_names)
+    assert 0 <= again.attention.min() < again.attention.max() <= 1
+    assert again.weather_used == (splits.test[0].weather if NETWORKS[network].uses_weather else {})
+
+
+def test_ma_cnn_learns_and_a_seed_repeats_the_run(tmp_path):
+    splits = make_splits(tmp_path / "images", train=8)
+    first, second, other = (
+        train(RunConfig("macnn", "quick", epochs=6, seed=seed), splits, tmp_path / "model")[0]
+        for seed in (1, 1, 2)
+    )
+    assert first.metrics["accuracy"] == 1
+    assert first.curve[-1]["train_loss"] < first.curve[0]["train_loss"] / 2
+    if not torch.cuda.is_available():
+        assert first.curve == second.curve != other.curve
+
+
+def test_mmfn_tells_identical_pictures_apart_by_their_weather(tmp_path):
+    path = write(tmp_path / "same.jpg", encoded(picture()))
+    examples = [
+        Example(path, {"humidity_pct": (30 if n % 2 else 80) + n / 4}, "cirrus" if n % 2 else "cumulus")
+        for n in range(30)
+    ]
+    card, _ = train(
+        RunConfig("mmfn", "quick"), Splits(examples[12:], examples[6:12], examples[:6]), tmp_path / "m"
+    )
+    assert card.metrics["accuracy"] == 1
+
+    [blind] = Model.load(tmp_path / "m").predict([Example(path)])
+    assert blind.weather_used == {}
+    assert blind.probabilities["cirrus"] == pytest.approx(0.5, abs=0.15)
+    weights = load_file(tmp_path / "m" / "model.safetensors")
+    assert weights["network.weather.layers.3.weight"].abs().max() <= 0.01
+
+
+def test_training_stops_once_validation_stops_improving(tmp_path, monkeypatch):
+    presets = NETWORKS["macnn"].presets
+    patient = replace(presets["quick"], epochs=50, keep_best_epoch=True, min_epochs=2, patience=2)
+    monkeypatch.setitem(presets, "quick", patient)
+    splits, steps = make_splits(tmp_path / "images"), []
+    # With the validation labels swapped, all learning makes validation worse.
+    swapped = [
+        replace(one, label=other.label)
+        for one, other in zip(splits.validation, splits.validation[::-1], strict=True)
+    ]
+    card, _ = train(
+        RunConfig("macnn", "quick"), replace(splits, validation=swapped), tmp_path / "m", steps.append
+    )
+    assert len(card.curve) == 3
+    assert any(step.log.startswith("Kept epoch 1,") for step in steps)
+
+
+def test_a_model_from_a_later_release_or_without_its_files_is_refused(tmp_path):
+    with pytest.raises(InputError, match="missing or damaged"):
+        Model.load(tmp_path)
+    train(RunConfig("macnn", "quick", epochs=1), make_splits(tmp_path / "images"), tmp_path)
+    card = json.loads((tmp_path / "model.json").read_text())
+    (tmp_path / "model.json").write_text(json.dumps(card | {"format_version": 2}))
+    with pytest.raises(InputError, match="later release"):
+        Model.load(tmp_path)

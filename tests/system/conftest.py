@@ -1,0 +1,46 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.system.server import Server, find_browser, launch_browser
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def start(data):
+    with ExitStack() as running:
+
+        def start(*options, **settings):
+            server = Server(data, *options, **settings)
+            running.callback(server.stop)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def page():
+    """A page that fails the test on any console error, or any request that leaves the server."""
+    with sync_playwright() as playwright:
+        if not (find_browser() or Path(playwright.chromium.executable_path).exists() or os.environ.get("CI")):
+            pytest.skip("Chromium is not installed")
+        page = launch_browser(playwright).new_page(viewport={"width": 1440, "height": 900})
+        page.problems = []
+        page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
+        page.on("pageerror", lambda error: page.problems.append(str(error)))
+        page.on("request", lambda request: is_outside(request.url) and page.problems.append(request.url))
+        yield page
+        assert page.problems == []
+
+
+def is_outside(url):
+    return not url.startswith(("http://127.0.0.1:", "data:", "blob:"))

@@ -1,0 +1,84 @@
+"""A real `serve` process on a free loopback port, and a real browser for it."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+
+MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+
+
+def environment(folder, **variables):
+    return os.environ | {"SKYSIFT_DATA_DIR": str(folder), **variables}
+
+
+def manage(folder, *arguments, **variables):
+    command = [*MANAGE, *map(str, arguments)]
+    return subprocess.run(command, env=environment(folder, **variables), capture_output=True, text=True)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Still waiting after {seconds} s"
+        time.sleep(0.1)
+    return result
+
+
+def find_browser():
+    """A path, or None for the browser that Playwright installs."""
+    installed = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    return os.environ.get("SKYSIFT_CHROMIUM") or next(installed, None)
+
+
+def launch_browser(playwright):
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return playwright.chromium.launch(executable_path=find_browser(), args=quiet)
+
+
+def sign_in(page, server, username="admin", password=None):
+    page.goto(server.url)
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill(password or server.password)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url("**/monitor/")
+
+
+class Server:
+    def __init__(self, folder, *options, port=0):
+        command = [*MANAGE, "serve", "--port", str(port), *options]
+        self.process = subprocess.Popen(command, env=environment(folder), stdout=subprocess.PIPE, text=True)
+        self.output = ""
+        for line in self.process.stdout:
+            self.output += line
+            if "Ctrl-C" in line:
+                break
+        self.url, self.port = re.search(r"(http://127.0.0.1:(\d+))/", self.output).groups()
+        self.folder = Path(re.search(r"Data folder: (.*)", self.output)[1])
+        self.password = (re.findall(r"Password: (\w+)", self.output) or [None])[0]
+
+    def children(self, *words):
+        everyone = psutil.Process(self.process.pid).children(recursive=True)
+        return [one for one in everyone if is_alive(one) and set(words) <= set(one.cmdline())]
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.folder / "skysift.sqlite3", timeout=30)) as database:
+            return database.execute(sql).fetchall()
+
+    def stop(self):
+        with self.process:
+            self.process.terminate()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

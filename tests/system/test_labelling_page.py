@@ -1,0 +1,61 @@
+import pytest
+from playwright.sync_api import expect
+
+from ml.tasks import SKY
+from tests.pictures import write_pictures
+from tests.system.server import manage, sign_in
+
+PICTURES = 120
+
+
+@pytest.fixture
+def server(start, data, page, tmp_path):
+    folder = write_pictures(tmp_path / "skies", *(f"n{number:03}.jpg" for number in range(PICTURES)))
+    manage(data, "import_images", folder, "--dataset", "My skies", "--task", "sky")
+    server = start()
+    sign_in(page, server)
+    page.goto(f"{server.url}/label/My skies/")
+    expect(page.locator("#picture")).to_have_attribute("alt", "n000.jpg")
+    return server
+
+
+def stored(server):
+    return [label for (label,) in server.query("select label from samples_sample order by path")]
+
+
+def test_keys_1_to_7_label_in_order_and_none_is_dropped(server, page):
+    page.keyboard.type(("1234567" * 18)[:PICTURES])
+    expect(page.locator("#finished")).to_be_visible()
+    expect(page.locator("#saving")).to_have_text("All saved")
+    assert stored(server) == list(SKY.class_keys * 18)[:PICTURES]
+
+
+def test_labels_given_while_the_server_is_down_arrive_after_a_reload(server, start, page):
+    page.wait_for_load_state("networkidle")
+    server.stop()
+    page.keyboard.type("12")
+    expect(page.locator("#saving")).to_have_text("2 unsaved. The server does not answer.")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("about:blank")
+    server = start(port=server.port)
+    page.goto(f"{server.url}/label/My skies/")
+    expect(page.locator("#picture")).to_have_attribute("alt", "n002.jpg")
+    assert stored(server)[:3] == ["cumulus", "altocumulus", ""]
+    page.problems = [problem for problem in page.problems if "ERR_CONNECTION_REFUSED" not in problem]
+
+
+def test_a_dropped_folder_is_imported_with_its_classes(server, page, tmp_path):
+    folder = write_pictures(tmp_path / "dropped", *(f"test/Cirrus/n{number}.jpg" for number in range(130)))
+    page.goto(f"{server.url}/data/import/images/")
+    box, browser = page.locator("#drop").bounding_box(), page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        browser.send(
+            "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 20, "y": box["y"] + 20, "data": dragged}
+        )
+    expect(page.locator("#chosen")).to_have_text("130 files in dropped")
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("#summary")).to_have_text("Imported 130 images")
+    assert server.query("select count(*) from samples_sample where label = 'cirrus' and split = 'test'") == [
+        (130,)
+    ]

@@ -1,0 +1,84 @@
+import json
+import signal
+from urllib.request import Request, urlopen
+
+import psutil
+import pytest
+
+from tests.pictures import write_classes
+from tests.system.server import is_alive, manage, wait_for
+
+ISSUE_TOKEN = "from webapp.accounts.models import *; print(Token.issue(User.objects.get(), 'test'))"
+
+
+class Api:
+    def __init__(self, server):
+        self.url = server.url
+        self.token = manage(server.folder, "shell", "--no-imports", "-c", ISSUE_TOKEN).stdout.strip()
+
+    def __call__(self, path, body=None):
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        content = None if body is None else json.dumps(body).encode()
+        with urlopen(Request(f"{self.url}/api/v1/{path}/", content, headers)) as response:
+            return json.load(response)
+
+
+@pytest.fixture
+def training(start, data, tmp_path):
+    """A server in the middle of a long run, job 1."""
+    manage(data, "import_images", write_classes(tmp_path / "frames"), "--dataset", "d", "--task", "sandstorm")
+    server = start()
+    server.api = Api(server)
+    server.api("runs", {"dataset": "d", "model": "macnn", "preset": "quick", "epochs": 1000})
+    wait_for(lambda: server.api("jobs/1")["stage"].startswith("Epoch"))
+    return server
+
+
+def test_the_defaults_are_safe(start, data):
+    server = start()
+    web = psutil.Process(server.process.pid)
+    assert {one.laddr.ip for one in web.net_connections() if one.status == "LISTEN"} == {"127.0.0.1"}
+    assert json.load(urlopen(f"{server.url}/healthz")) == {"status": "ok"}
+    assert len((data / "secret_key").read_text()) > 50
+    assert [
+        path.stat().st_mode & 0o077 for path in (data, data / "secret_key", data / "skysift.sqlite3")
+    ] == [0] * 3
+    debug = manage(
+        data, "shell", "--no-imports", "-c", "from django.conf import settings; print(settings.DEBUG)"
+    )
+    assert debug.stdout == "False\n"
+
+    assert "already running" in manage(data, "serve", "--port", "0").stderr
+    assert "cannot be used" in manage(data / "other", "serve", "--port", server.port).stderr
+    server.stop()
+    assert server.password and start().password is None
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
+def test_a_signal_stops_every_process_and_the_job_resumes_on_the_next_start(training, start, number):
+    children = training.children()
+    assert len(children) == 3
+    training.process.send_signal(number)
+    assert training.process.wait(timeout=30) == (-number if number == signal.SIGKILL else 0)
+    wait_for(lambda: not any(map(is_alive, children)), seconds=10)
+    again = start()
+    expected = [("running", 2, int(number == signal.SIGKILL))]
+    wait_for(lambda: again.query("select status, claims, crashes from jobs_job") == expected)
+
+
+def test_cancelling_ends_the_jobs_process_and_leaves_nothing(training):
+    assert not any("torch" in one.path for one in psutil.Process(training.process.pid).memory_maps())
+    training.api("jobs/1/cancel", {})
+    wait_for(lambda: training.api("jobs/1")["status"] == "cancelled" and not training.children("run_job"))
+    wait_for(lambda: not list((training.folder / "files/scratch").iterdir()))
+    assert training.api("models")["count"] == 0
+
+
+def test_a_killed_worker_is_replaced_and_a_killed_job_fails_with_a_cause(training):
+    [worker], [first] = training.children("run_worker", "long"), training.children("run_job")
+    worker.kill()
+    wait_for(lambda: not is_alive(first))
+    [second] = wait_for(lambda: training.children("run_job"))
+    second.kill()
+    wait_for(lambda: training.api("jobs/1")["status"] == "failed")
+    assert "out of memory" in training.api("jobs/1")["error"]

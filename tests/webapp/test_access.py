@@ -1,0 +1,145 @@
+"""Every route, as each role and anonymously. A new route fails here until its roles are written down."""
+
+import re
+
+import pytest
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from tests.pictures import write_pictures
+from tests.webapp.helpers import import_log, work_off_queue
+from webapp.accounts.models import Token
+from webapp.importing.images import Destination, import_folder
+from webapp.monitoring.deployments import deploy
+from webapp.samples.models import Sample
+from webapp.weather.models import Reading
+
+ANYONE, VIEWER, METEOROLOGIST, ADMIN = range(4)
+
+
+def routes(names, read, write=None):
+    return dict.fromkeys(names.split(), (read, read if write is None else write))
+
+
+# The lowest role that may read, and that may write.
+EXPECTED = {
+    **routes("healthz login logout", ANYONE),
+    **routes("home account change-password revoke-token api-docs schema monitor board", VIEWER),
+    **routes("models model test-images prediction satellite site reconstruction", VIEWER),
+    **routes(
+        "data dataset station import-images import-weather label-datasets label add-scenes", METEOROLOGIST
+    ),
+    **routes("users add-user edit-user jobs job cancel-job train deploy remove-clouds", ADMIN),
+    **routes("api:api-root api:sample-image api:modelversion-list api:modelversion-detail", VIEWER, ADMIN),
+    **routes("api:prediction-list api:prediction-detail api:prediction-attention", VIEWER, ADMIN),
+    **routes("api:deployment-list api:reconstruction-list api:reconstruction-detail", VIEWER, ADMIN),
+    **routes("api:reconstruction-file", VIEWER, ADMIN),
+    **routes("api:scene-list api:scene-detail api:scene-image", VIEWER, METEOROLOGIST),
+    **routes("api:dataset-list api:dataset-detail api:sample-list api:sample-detail", METEOROLOGIST, ADMIN),
+    **routes("api:reading-list api:reading-detail", METEOROLOGIST, ADMIN),
+    **routes("api:import-images api:import-weather api:station-list api:station-detail", METEOROLOGIST),
+    **routes("api:label-list api:label-detail api:label-undo", METEOROLOGIST),
+    **routes("api:run-list api:job-list api:job-detail api:job-log api:job-cancel", ADMIN),
+    **routes("api:user-list api:user-detail", ADMIN),
+}
+
+
+def all_routes(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from all_routes(
+                pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix
+            )
+        else:
+            yield f"{prefix}{pattern.name}", list(pattern.pattern.regex.groupindex)
+
+
+def is_refused(response):
+    to_login = response.status_code == 302 and re.match(r"/accounts/login/\?next=", response.url)
+    return bool(to_login) or response.status_code in (401, 403)
+
+
+@pytest.fixture
+def addresses(version, reconstruction, admin):
+    import_log("time,temperature\n2024-05-01 10:00,20")
+    deploy(version, None)
+    work_off_queue()
+    sample = version.dataset.samples.first()
+    objects = {
+        **{"user": admin.user, "job": version.job, "sample": sample, "station": sample.station},
+        **{"dataset": version.dataset, "reading": Reading.objects.get(), "token": admin.user},
+        **dict.fromkeys(["model", "test-images", "deploy"], version),
+        **dict.fromkeys(["site", "remove-clouds"], reconstruction.target.site),
+        **{"prediction": version.predictions.first(), "scene": reconstruction.target},
+        "reconstruction": reconstruction,
+    }
+
+    def argument(route, name):
+        if name == "pk":
+            return next(one.pk for word, one in objects.items() if word in route)
+        return sample.labels.get().uuid if name == "uuid" else "filled.tif" if "file" in route else "frames"
+
+    found = all_routes(get_resolver().url_patterns)
+    return {
+        route: reverse(route, kwargs={name: argument(route, name) for name in names})
+        for route, names in found
+    }
+
+
+def test_every_route_admits_exactly_its_roles(addresses, viewer, meteorologist, admin):
+    assert addresses.keys() == EXPECTED.keys()
+    for rank, client in enumerate([Client(), viewer, meteorologist, admin]):
+        for route, address in addresses.items():
+            for method in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"):
+                if rank:
+                    client.force_login(client.user)
+                response = client.generic(method, address)
+                needed = EXPECTED[route][method not in ("GET", "HEAD")]
+                case = (rank, method, address, response.status_code)
+                assert is_refused(response) == (rank < needed), case
+                assert response.status_code != 404 or route == "revoke-token", case
+
+
+def test_a_token_has_its_owners_role_and_opens_no_page(addresses, viewer, meteorologist, admin):
+    for rank, owner in enumerate([viewer, meteorologist, admin], VIEWER):
+        client = Client(headers={"Authorization": f"Bearer {Token.issue(owner.user, 'test')}"})
+        for route, address in addresses.items():
+            for method, needed in zip(("GET", "POST"), EXPECTED[route], strict=True):
+                is_open = needed == ANYONE or (route.startswith(("api:", "schema")) and rank >= needed)
+                assert is_refused(client.generic(method, address)) != is_open, (rank, method, address)
+
+
+def test_viewers_get_only_pictures_that_a_model_has_scored(version, viewer, meteorologist, tmp_path):
+    import_folder(write_pictures(tmp_path / "new", "a.jpg"), Destination("new", "sky"))
+    unscored, scored = Sample.objects.get(path="a.jpg"), version.predictions.first().sample
+    assert viewer.get(unscored.picture_url).status_code == 404
+    assert viewer.get(scored.picture_url)["Cache-Control"].startswith("private")
+    assert meteorologist.get(unscored.picture_url)["Content-Type"] == "image/jpeg"
+
+
+def test_stored_files_have_no_address_of_their_own(dataset):
+    name = dataset.samples.first().file_name
+    assert [Client().get(f"/{root}/{name}").status_code for root in ("media", "files", "static")] == [404] * 3
+
+
+def test_the_navigation_shows_only_what_a_role_can_use(viewer, meteorologist, admin):
+    def sections(client):
+        return re.findall(r">(\w+)</a>", re.search(r"<nav.*?</nav>", client.get("/monitor/").text, re.S)[0])
+
+    assert sections(viewer) == ["Monitor", "Models", "Satellite"]
+    assert sections(meteorologist) == ["Monitor", "Label", "Data", "Models", "Satellite"]
+    assert sections(admin) == [*sections(meteorologist), "Admin"]
+
+
+def test_the_demo_marks_every_page_as_synthetic(addresses, admin, settings):
+    settings.DEMO = True
+    responses = [admin.get(address) for address in [*addresses.values(), "/no-such-page/"]]
+    pages = [one.text for one in responses if one["Content-Type"].startswith("text/html") and one.content]
+    assert len(pages) > 25
+    assert all("Demo with synthetic data" in page for page in pages)
+
+
+def test_a_session_needs_its_csrf_token_to_write(meteorologist):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(meteorologist.user)
+    assert client.post("/api/v1/stations/", {"name": "A"}).status_code == 403

@@ -1,0 +1,107 @@
+from datetime import timedelta
+
+import pytest
+
+from ml.errors import InputError
+from ml.progress import Step
+from tests.webapp.helpers import work_off_queue
+from webapp.jobs import queue, sweeper
+from webapp.jobs.claim import Claim, Stopped
+from webapp.jobs.kinds import KINDS, SHORT, Kind
+from webapp.jobs.models import Job
+from webapp.weather.models import Station
+
+
+def publish(claim):
+    (claim.job.scratch / "partial").touch()
+    with claim.finishing() as outcome:
+        outcome["station"] = Station.objects.create(name="Published").pk
+        if problem := claim.job.parameters.get("problem"):
+            raise InputError(problem) if problem != "bug" else KeyError("lost")
+
+
+@pytest.fixture
+def launch(monkeypatch):
+    monkeypatch.setitem(KINDS, "publish", Kind(SHORT, f"{__name__}:publish"))
+    return lambda **parameters: queue.enqueue(queue.draft("publish", "Publish", parameters))
+
+
+def state(job):
+    job.refresh_from_db()
+    return job.status
+
+
+def test_a_repeated_message_claims_nothing(launch):
+    job = launch()
+    assert Claim.take(job.pk, "first").job.worker == "first"
+    assert Claim.take(job.pk, "second") is None
+
+
+def test_success_stores_the_result_and_clears_the_scratch_folder(launch):
+    job = launch()
+    work_off_queue()
+    assert (state(job), job.result) == ("succeeded", {"station": Station.objects.get().pk})
+    assert not job.scratch.exists()
+
+
+@pytest.mark.parametrize(("problem", "cause"), [("No such luck.", "No such luck."), ("bug", "KeyError")])
+def test_a_failure_shows_its_cause_and_publishes_nothing(launch, admin, problem, cause):
+    job = launch(problem=problem)
+    work_off_queue()
+    assert state(job) == "failed"
+    assert cause in admin.get(job.get_absolute_url()).text
+    assert not Station.objects.exists()
+
+
+def test_cancelling_stops_a_queued_or_running_job(launch, admin):
+    waiting, running = launch(), launch()
+    claim = Claim.take(running.pk, "worker")
+    for job in (waiting, running):
+        admin.post(f"/api/v1/jobs/{job.pk}/cancel/")
+    assert (state(waiting), Claim.take(waiting.pk, "worker")) == ("cancelled", None)
+    with pytest.raises(Stopped):
+        claim.progress(Step(0.5, "Halfway"))
+
+
+def test_a_worker_presumed_dead_can_no_longer_write(launch):
+    job = launch()
+    old = Claim.take(job.pk, "old")
+    sweeper.recover(old.job)
+    Claim.take(job.pk, "new")
+    with pytest.raises(Stopped), old.finishing():
+        Station.objects.create(name="Stale")
+    old.end("failed")
+    assert (state(job), job.worker, Station.objects.count()) == ("running", "new", 0)
+
+
+def test_the_sweeper_restarts_silent_jobs_a_capped_number_of_times(launch, monkeypatch):
+    job, watcher = launch(), sweeper.Sweeper()
+    Claim.take(job.pk, "worker")
+    watcher.sweep()
+    assert state(job) == "running"
+    monkeypatch.setattr(sweeper, "SILENT_SECONDS", 0)
+    states = []
+    for _ in range(3):
+        Claim.take(job.pk, "worker")
+        watcher.sweep()
+        states.append(state(job))
+    assert states == ["queued", "queued", "failed"]
+    assert "died 3 times" in job.error
+
+
+def test_a_job_gives_way_only_when_another_waits(launch):
+    job = launch()
+    claim = Claim.take(job.pk, "worker")
+    claim.give_way()
+    launch()
+    with pytest.raises(Stopped):
+        claim.give_way()
+    assert (state(job), job.crashes, job.is_sent) == ("queued", 0, False)
+
+
+def test_the_page_shows_progress_and_time_left(launch, admin):
+    claim = Claim.take(launch().pk, "worker")
+    claim.progress(Step(0.25, "Epoch 1 of 4", log="<b>first</b>"))
+    Job.objects.update(started_at=claim.job.started_at - timedelta(minutes=40))
+    page = admin.get(claim.job.get_absolute_url()).text
+    assert "Epoch 1 of 4" in page and "25% · about 2 h 0 min left" in page and "&lt;b&gt;first" in page

@@ -1,0 +1,124 @@
+import io
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from ml.errors import InputError
+from webapp.weather.logs.reader import read_log
+
+HEADER = "time,temperature,humidity,pressure,wind\n"
+CLEAN = HEADER + "2024-05-13 13:20,21.5,48,1003.2,3.1\n2024-05-13 13:30,-0.5,,1003.4,0\n"
+
+
+def read(content, zone="Europe/Berlin"):
+    content = content if isinstance(content, bytes) else content.encode()
+    return read_log(io.BytesIO(content), "Here", zone and ZoneInfo(zone))
+
+
+def times(log):
+    return [f"{reading['time_utc']:%m-%d %H:%M}" for reading in log.readings]
+
+
+def test_a_plain_log():
+    first, second = read(CLEAN).readings
+    assert first == {
+        "station": "Here",
+        "time_utc": datetime(2024, 5, 13, 11, 20, tzinfo=UTC),
+        "temperature_c": 21.5,
+        "humidity_pct": 48,
+        "station_pressure_hpa": 1003.2,
+        "sea_level_pressure_hpa": None,
+        "altimeter_hpa": None,
+        "wind_speed_ms": 3.1,
+    }
+    assert (second["humidity_pct"], second["wind_speed_ms"]) == (None, 0)
+
+
+SAVED_AS = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.replace("temperature", "Temp (°C)").encode("cp1252"),
+    "title and blank rows": "Station export\n\n" + CLEAN.replace("3.1\n", "3.1\n\n,,,,\n"),
+    "upper case and spaces": CLEAN.upper().replace(",", ", "),
+    "two files joined": CLEAN.replace("3.1\n", "3.1\n" + HEADER),
+    "day first": CLEAN.replace("2024-05-13", "13/05/2024"),
+    "month first, twelve hours": CLEAN.replace("2024-05-13 13:20", "5/13/2024 1:20 PM").replace(
+        "2024-05-13", "5/13/2024"
+    ),
+    "month names": CLEAN.replace("2024-05-13", "13 May 2024"),
+    "offsets": CLEAN.replace("13:20", "11:20Z").replace("13:30", "19:30:00+08:00"),
+    "date and time apart": CLEAN.replace("time", "date,time").replace(" 13:", ",13:"),
+    "thousands": CLEAN.replace("1003.2", '"1,003.2"'),
+    "a missing marker": CLEAN.replace(",,", ",-9999,"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_log_as_people_save_it_reads_like_a_clean_one(form):
+    log = read(SAVED_AS[form])
+    assert (log.readings, log.problems) == (read(CLEAN).readings, {})
+
+
+def test_stated_units_are_converted_and_kinds_of_pressure_kept_apart():
+    log = read(
+        "Time (UTC),Temp °F,Wind (km/h),Pressure (mmHg),SLP (inHg)\n2024-05-01 10:00,212e-1,36,750,30", None
+    )
+    [reading] = log.readings
+    assert times(log) == ["05-01 10:00"]
+    assert (reading["temperature_c"], reading["wind_speed_ms"]) == pytest.approx((-6, 10))
+    assert reading["station_pressure_hpa"] == pytest.approx(999.918, abs=0.001)
+    assert reading["sea_level_pressure_hpa"] == pytest.approx(1015.917, abs=0.001)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_repeated_hour_of_daylight_saving_follows_row_order(order):
+    rows = [f"2024-10-27 {clock},5" for clock in ("01:30", "02:00", "02:30", "02:00", "02:30", "03:00")]
+    expected = ["10-26 23:30", "10-27 00:00", "10-27 00:30", "10-27 01:00", "10-27 01:30", "10-27 02:00"]
+    assert times(read("\n".join(["time,temp", *rows[::order]]))) == expected[::order]
+
+
+def test_bad_rows_and_values_are_reported_by_line_and_the_rest_goes_in():
+    log = read(
+        CLEAN + "soon,1,2,1000,3\n2024-05-13 14:00,21,5,48,1003,3\n2024-05-13 14:10,250,50,1000,gusty\n"
+    )
+    assert times(log) == ["05-13 11:20", "05-13 11:30", "05-13 12:10"]
+    assert (log.readings[-1]["temperature_c"], log.readings[-1]["humidity_pct"]) == (None, 50)
+    assert "'soon'" in log.problems[4] and "more cells" in log.problems[5]
+    assert "'250'" in log.problems[6] and "'gusty'" in log.problems[6]
+
+
+def test_several_stations_keep_their_names_and_one_takes_the_given_name():
+    log = "station,time,temp\nA,2024-05-01 10:00,1\n{},2024-05-01 10:00,2"
+    assert [reading["station"] for reading in read(log.format("B")).readings] == ["A", "B"]
+    assert [reading["station"] for reading in read(log.format("A")).readings] == ["Here", "Here"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        ("when,how warm\n1,2", "begins: 'when,how warm'"),
+        (b"PK\x03\x04rest of a workbook", "not a text file"),
+        (HEADER, "no usable reading"),
+        ("time,temp\n13:20,5", "Line 2: '13:20' is not a date and time"),
+        ("date,temp\n2024-05-01,5", "not a date and time"),
+        ("time,temp\n03/04/2021 10:00,5", "Line 2.*day or the month first"),
+        ("time,temp\n2024-05-01 10:00 CST,5", "abbreviation"),
+        ("time,temp\n2024-05-01 10:00,293.1", "cannot be temperature in °C"),
+        ("time,pressure (hPa)\n2024-05-01 10:00,9663", "cannot be station pressure in the stated unit"),
+        ("time,pressure\n2024-05-01 10:00,763", "mmHg or hPa"),
+        ("time,humidity\n2024-05-01 10:00,0.48", "fractions"),
+        ("time,temp,Temperature\n2024-05-01 10:00,1,2", "both look like the temperature"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_the_zone_is_never_guessed():
+    with pytest.raises(InputError, match="state no zone"):
+        read(CLEAN, zone=None)
