@@ -10,6 +10,8 @@ from webapp.core import data_folder
 
 env = Env()
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Threads that spin while they wait make training and scoring crawl when both run at once.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.

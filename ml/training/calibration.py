@@ -6,15 +6,14 @@ from scipy.special import log_softmax
 
 
 def fit_temperature(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
-    """The divisor of `scores` (examples, classes) that best predicts `targets`, and its log loss.
+    """The divisor of `scores` (examples, classes) that best predicts `targets`, and its mean log loss.
 
-    Targets are softened by one example's worth, or a small set without mistakes would ask for certainty.
+    Its logarithm has a standard normal prior, or a small set without mistakes would ask for certainty.
     """
-    count, classes = scores.shape
-    soft_targets = (np.eye(classes)[targets] * count + 1 / classes) / (count + 1)
 
-    def log_loss(log_temperature: float) -> float:
-        return float(-(soft_targets * log_softmax(scores / np.exp(log_temperature), axis=1)).sum() / count)
+    def loss(log_temperature: float) -> float:
+        log_probabilities = log_softmax(scores.astype(float) / np.exp(log_temperature), axis=1)
+        return log_temperature**2 / 2 - log_probabilities[np.arange(len(targets)), targets].sum()
 
-    best = minimize_scalar(log_loss, bounds=(-5, 5), method="bounded")
-    return float(np.exp(best.x)), float(best.fun)
+    best = minimize_scalar(loss, bounds=(-5, 5), method="bounded")
+    return float(np.exp(best.x)), float(best.fun) / len(targets)

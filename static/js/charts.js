@@ -9,7 +9,8 @@ const config = {
 
 function template() {
   const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-  const axis = { gridcolor: token("line"), linecolor: token("line"), zeroline: false, automargin: true, title: { standoff: 10 } };
+  const lines = { gridcolor: token("line"), linecolor: token("line"), zeroline: false };
+  const axis = { ...lines, automargin: true, ticks: "", ticklabelstandoff: 5, title: { standoff: 10 } };
   const clear = "rgba(0,0,0,0)";
   return {
     layout: {

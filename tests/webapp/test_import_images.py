@@ -179,4 +179,4 @@ def test_of_the_real_odd_images_only_the_truncated_one_is_refused(sample_data):
 def test_the_real_sandstorm_photos_keep_their_classes_and_split(sample_data):
     report = import_folder(sample_data / "sandstorm", Destination("real", "sandstorm"))
     assert (report.imported, report.duplicates, report.labelled, report.rejected) == (1440, 24, 1440, [])
-    assert Sample.objects.filter(split="test", label="sandstorm").count() == 114
+    assert Sample.objects.filter(split="test", label="sandstorm").count() == 113

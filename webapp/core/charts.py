@@ -5,6 +5,7 @@ A point whose `customdata` is an address opens it when clicked.
 
 import math
 from collections.abc import Sequence
+from datetime import datetime, tzinfo
 from typing import Any
 
 Figure = dict[str, Any]
@@ -26,6 +27,11 @@ LINE_COLOUR = "#2f81d6"
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **options}
+
+
+def clock_text(time: datetime, zone: tzinfo) -> str:
+    """Plotly knows no zones, so it is given local clock times and the axis names the zone."""
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S}"
 
 
 def number(index: int) -> str:

@@ -1,13 +1,16 @@
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from ml.tasks import CLASSES, SANDSTORM
-from webapp.core.charts import CLASS_COLOURS, Figure, axis
+from webapp.core.charts import CLASS_COLOURS, Figure, axis, clock_text
 from webapp.monitoring.boards import Board
 from webapp.training.models import Prediction
 
 TIMELINE_IMAGES = 2000
+SPANS_IN_HOURS = (6, 24)
+IMAGES_WORTH_A_SPAN = 24
 
 
 def timeline(board: Board) -> Figure | None:
@@ -28,13 +31,23 @@ def timeline(board: Board) -> Figure | None:
             "Sky type", categoryarray=[CLASSES[key].title for key in board.counts], autorange="reversed"
         )
     )
-    spans = [{"count": hours, "step": "hour", "label": f"{hours} h"} for hours in (6, 24)]
+    spans = [{"count": hours, "step": "hour", "label": f"{hours} h"} for hours in SPANS_IN_HOURS]
     selector = {"buttons": [*spans, {"step": "all", "label": "All"}], "x": 0, "y": 1.04}
-    x_axis = axis(f"Time ({zone})", rangeselector=selector)
+    x_axis = axis(f"Time ({zone})", rangeselector=selector, **_opening_range(predictions, zone))
     return {
         "data": traces,
         "layout": {"height": 340, "xaxis": x_axis, "yaxis": y_axis, "showlegend": is_storm},
     }
+
+
+def _opening_range(newest_first: Sequence[Prediction], zone: ZoneInfo) -> dict[str, list[str]]:
+    """A busy camera opens on its last hours, and any other on all that it has."""
+    times = [time for one in newest_first[:IMAGES_WORTH_A_SPAN] if (time := one.sample.captured_at)]
+    for span in (timedelta(hours=hours) for hours in SPANS_IN_HOURS):
+        if len(times) == IMAGES_WORTH_A_SPAN and times[0] - times[-1] <= span:
+            end = times[0] + span / 50
+            return {"range": [clock_text(end - span, zone), clock_text(end, zone)]}
+    return {}
 
 
 def _points(key: str, predictions: Sequence[Prediction], zone: ZoneInfo, is_storm: bool) -> dict[str, Any]:
@@ -43,9 +56,7 @@ def _points(key: str, predictions: Sequence[Prediction], zone: ZoneInfo, is_stor
         "type": "scatter",
         "mode": "markers",
         "name": title,
-        "x": [
-            time.astimezone(zone).strftime("%F %T") for one in predictions if (time := one.sample.captured_at)
-        ],
+        "x": [clock_text(time, zone) for one in predictions if (time := one.sample.captured_at)],
         "y": [one.probabilities["sandstorm"] if is_storm else title for one in predictions],
         "text": [f"{one.confidence:.0%}" for one in predictions],
         "customdata": [one.get_absolute_url() for one in predictions],

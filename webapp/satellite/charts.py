@@ -36,4 +36,8 @@ def rasters(result: Reconstruction, band: int) -> Figure:
     empty = [{"type": "scatter", "x": [], "y": [], "xaxis": f"x{n}", "yaxis": f"y{n}"} for n in ("", "2")]
     addresses = [result.file_url("cloudy.png"), result.file_url("filled.png"), None]
     layout = linked_panels(["Cloudy", "Filled", "Uncertainty"], (width, height), addresses, columns=3)
+    frame = {"type": "rect", "xref": "x3", "yref": "y3", "x0": 0, "y0": 0, "x1": width, "y1": height}
+    layout["shapes"] = [
+        {**frame, "fillcolor": "rgba(138,143,152,0.25)", "line": {"width": 0}, "layer": "below"}
+    ]
     return {"data": [*empty, heatmap], "layout": layout}

@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 
-from webapp.core.charts import LINE_COLOUR, Figure, axis, number
+from webapp.core.charts import LINE_COLOUR, Figure, axis, clock_text, number
 from webapp.weather.models import Reading, Station
 from webapp.weather.variables import VARIABLES
 
 
 def history(station: Station, readings: Sequence[Reading]) -> Figure:
     """One panel for each variable that was measured, on a shared time axis."""
-    times = [reading.time_utc.astimezone(station.display_zone).strftime("%F %T") for reading in readings]
+    times = [clock_text(reading.time_utc, station.display_zone) for reading in readings]
     series = {name: [getattr(reading, name) for reading in readings] for name in VARIABLES}
     names = [name for name, values in series.items() if any(value is not None for value in values)]
     traces = [

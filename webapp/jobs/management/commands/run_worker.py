@@ -1,5 +1,7 @@
+import warnings
 from typing import Any
 
+from celery.exceptions import SecurityWarning
 from django.core.management.base import CommandParser
 
 from webapp.celery import app
@@ -17,5 +19,7 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         exit_with_parent()
+        # Celery's long warning about root is for pickled messages, and this worker accepts only JSON.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
         alone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.worker_main(["--quiet", "worker", "-Q", options["queue"], "-n", options["name"], *alone])
