@@ -22,7 +22,7 @@ WEIGHTS_DIR = Path(folder).expanduser().resolve() if (folder := env.str("SKYSIFT
 
 SECRET_KEY = data_folder.secret_key()
 DEBUG = env.bool("SKYSIFT_DEBUG", default=False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SKYSIFT_ALLOWED_HOSTS", default=[])]
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",

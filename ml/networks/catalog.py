@@ -43,7 +43,7 @@ class NetworkEntry:
 NETWORKS = {
     "mmfn": NetworkEntry(
         title="MMFN",
-        summary="For sky types. ResNet-50 with local texture and weather readings, and an SVM.",
+        summary="for sky types, from the picture and its weather",
         task="sky",
         class_path="ml.networks.mmfn:MMFN",
         uses_weather=True,
@@ -59,7 +59,7 @@ NETWORKS = {
     ),
     "macnn": NetworkEntry(
         title="MA-CNN",
-        summary="For sandstorms. Three convolutional streams with spatial attention.",
+        summary="for sandstorms, from the picture alone",
         task="sandstorm",
         class_path="ml.networks.macnn:MACNN",
         uses_weather=False,

@@ -31,7 +31,7 @@ def test_the_temperature_undoes_overconfidence():
 
 def test_a_few_right_answers_do_not_buy_certainty():
     temperature, _ = fit_temperature(np.eye(2)[[0, 1, 0, 1]], np.array([0, 1, 0, 1]))
-    # The optimum solves ln(s) = 4 s / (1 + exp(s)), with s = 1 / temperature = 2.3062.
+    # The optimum solves ln(s) = 4 s / (1 + exp(s)), with s = 1 / temperature = 2.3065.
     assert softmax(np.array([1, 0]) / temperature)[0] == pytest.approx(0.9094, abs=0.001)
 
 

@@ -54,6 +54,7 @@ def test_a_dropped_folder_is_imported_with_its_classes(server, page, tmp_path):
             "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 20, "y": box["y"] + 20, "data": dragged}
         )
     expect(page.locator("#chosen")).to_have_text("130 files in dropped")
+    page.get_by_label("Task").select_option("sky")
     page.get_by_role("button", name="Import").click()
     expect(page.locator("#summary")).to_have_text("Imported 130 images")
     assert server.query("select count(*) from samples_sample where label = 'cirrus' and split = 'test'") == [

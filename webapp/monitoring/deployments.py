@@ -1,13 +1,13 @@
 """Deploying a model, and keeping its predictions up to date."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, OuterRef, Sum
 
 from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import ACTIVE
 from webapp.monitoring.models import Deployment
-from webapp.samples.models import Dataset, Sample
+from webapp.samples.models import Dataset, Sample, SampleQuerySet
 from webapp.training.models import ModelVersion
 
 
@@ -29,12 +29,12 @@ def score_new_images() -> None:
             _queue_scoring(deployment)
 
 
-def unscored(version: ModelVersion) -> QuerySet[Sample]:
+def unscored(version: ModelVersion) -> SampleQuerySet:
     """Images without a prediction, or whose weather has changed since one that could depend on it."""
     current = version.predictions.filter(is_test=False, sample=OuterRef("pk"))
     if version.card["weather_ranges"]:
         current = current.filter(sample_revision=OuterRef("revision"))
-    return Sample.objects.filter(~Exists(current), dataset__task=version.dataset.task)
+    return Sample.objects.all().filter(~Exists(current), dataset__task=version.dataset.task)
 
 
 def _revision(task: str) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from django.db.models import F
 from django.urls import reverse
 
 from ml.errors import InputError
@@ -28,7 +27,7 @@ def score_images(claim: Claim) -> None:
     version = ModelVersion.objects.get(pk=claim.job.parameters["model"])
     model = warm_model(version.path)
     ids = list(
-        unscored(version).order_by(F("captured_at").desc(nulls_last=True), "-id").values_list("id", flat=True)
+        unscored(version).newest_first().values_list("id", flat=True)
     )
     for turn, start in enumerate(range(0, len(ids), BATCH), 1):
         claim.progress(Step(start / len(ids), f"{len(ids) - start:,} images to go"))

@@ -45,6 +45,9 @@ class SampleQuerySet(models.QuerySet["Sample"]):
         """Viewers see only the pictures that stand behind a dashboard."""
         return self if user.can_label else self.filter(predictions__isnull=False).distinct()
 
+    def newest_first(self) -> Self:
+        return self.order_by(models.F("captured_at").desc(nulls_last=True), "-id")
+
     def detailed(self) -> Self:
         return self.select_related("dataset", "station", "reading")
 

@@ -31,7 +31,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 def dataset_detail(request: HttpRequest, name: str) -> HttpResponse:
     dataset = get_object_or_404(Dataset, name=name)
     counts = datasets.label_counts(dataset)
-    samples = SampleFilter(request.GET, dataset.samples.detailed().order_by("id")).qs
+    samples = SampleFilter(request.GET, dataset.samples.detailed().newest_first()).qs
     context = {
         "dataset": dataset,
         "counts": counts,

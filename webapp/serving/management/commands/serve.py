@@ -55,7 +55,7 @@ class Command(commands.Command):
         if password:
             lines += [f"Username: {FIRST_ADMIN}", f"Password: {password}"]
         else:
-            lines += ["Lost your password? Run: .venv/bin/python manage.py changepassword USERNAME"]
+            lines += ["Lost your password? The changepassword command sets a new one."]
         if settings.DEMO:
             lines += ["This demo's data are synthetic. Its pages fill as its first runs finish."]
         self.stdout.write("\n".join([*lines, "Press Ctrl-C to stop."]))
