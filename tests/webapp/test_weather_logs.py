@@ -39,7 +39,8 @@ SAVED_AS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "UTF-16": CLEAN.encode("utf-16"),
+    "a true minus sign": CLEAN.replace("-0.5", "−0.5"),
+    "a row of units": CLEAN.replace("wind\n", "wind\n,°C,%,hPa,m/s\n"),
     "Windows-1252": CLEAN.replace("temperature", "Temp (°C)").encode("cp1252"),
     "title and blank rows": "Station export\n\n" + CLEAN.replace("3.1\n", "3.1\n\n,,,,\n"),
     "upper case and spaces": CLEAN.upper().replace(",", ", "),
@@ -60,6 +61,11 @@ SAVED_AS = {
 def test_a_log_as_people_save_it_reads_like_a_clean_one(form):
     log = read(SAVED_AS[form])
     assert (log.readings, log.problems) == (read(CLEAN).readings, {})
+
+
+def test_a_row_of_units_counts_like_units_in_the_headings():
+    [reading] = read('time,wind,pressure\nUTC,km/h,hPa\n2024-05-01 10:00,36,"1,001"', zone=None).readings
+    assert (reading["wind_speed_ms"], reading["station_pressure_hpa"]) == (10, 1001)
 
 
 def test_stated_units_are_converted_and_kinds_of_pressure_kept_apart():
@@ -101,7 +107,7 @@ def test_several_stations_keep_their_names_and_one_takes_the_given_name():
     [
         ("", "empty"),
         ("when,how warm\n1,2", "begins: 'when,how warm'"),
-        (b"PK\x03\x04rest of a workbook", "not a text file"),
+        (CLEAN.encode("utf-16"), "Save the log as CSV in UTF-8"),
         (HEADER, "no usable reading"),
         ("time,temp\n13:20,5", "Line 2: '13:20' is not a date and time"),
         ("date,temp\n2024-05-01,5", "not a date and time"),

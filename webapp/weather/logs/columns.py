@@ -36,6 +36,17 @@ def is_header(cells: list[str]) -> bool:
     return any(TIME_HEADING.fullmatch(squash(cell)) for cell in cells) and any(map(_variable, cells))
 
 
+def is_units_row(cells: list[str]) -> bool:
+    return any(cells) and not any(re.match(r"[-+]?\d", cell) for cell in cells)
+
+
+def with_unit(heading: str, unit: str) -> str:
+    """A heading joined to what stands under it in a row of units."""
+    found = _variable(heading)
+    takes_unit = (found and not found[1]) or TIME_HEADING.fullmatch(squash(heading + unit))
+    return f"{heading} ({unit})" if unit and takes_unit else heading
+
+
 def interpret(headings: list[str]) -> Columns:
     columns = Columns()
     for position, heading in enumerate(headings):

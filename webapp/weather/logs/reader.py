@@ -62,6 +62,8 @@ def _stations(rows: pd.DataFrame, columns: Columns, station: str) -> pd.Series |
     names = set() if columns.station is None else set(rows[columns.station]) - {""}
     if len(names) < 2:
         return station
+    if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
+        raise InputError("The names of the stations cannot be read. Save the log as CSV in UTF-8.")
     return rows[columns.station].map({name: clean_name(name) for name in names} | {"": ""})
 
 

@@ -2,13 +2,12 @@
 
 import csv
 import io
-from itertools import islice
+from itertools import islice, starmap, zip_longest
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from ml.errors import InputError
-from webapp.weather.logs.columns import is_header
+from webapp.weather.logs.columns import is_header, is_units_row, with_unit
 
 DELIMITERS = ",;\t|"
 MAX_TITLE_ROWS = 50
@@ -16,11 +15,11 @@ MAX_TITLE_ROWS = 50
 
 def read_table(content: bytes) -> tuple[list[str], pd.DataFrame, dict[int, str]]:
     """The headings, the rows below them indexed by line number, and why any line is refused."""
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or b"PK\x03\x04" in content[:4]:
-        raise InputError("This is not a text file. Save the log as CSV in UTF-8.")
+    if b"\0" in content[:1000]:
+        raise InputError("This is a workbook, UTF-16 or no text at all. Save the log as CSV in UTF-8.")
     try:
-        return _split(str(text))
+        # In older encodings, only signs such as ° are lost, and headings are read without them.
+        return _split(content.decode("utf-8-sig", errors="replace"))
     except csv.Error as error:
         raise InputError(f"This is not a CSV file: {error}.") from None
 
@@ -45,6 +44,8 @@ def _split(text: str) -> tuple[list[str], pd.DataFrame, dict[int, str]]:
         if any(cells[width:]):
             # A decimal comma among commas would shift every later value into the wrong column.
             refused[reader.line_num] = f"It has more cells than the {width} headings."
+        elif not rows and is_units_row(cells):
+            headings = list(starmap(with_unit, zip_longest(headings, cells[:width], fillvalue="")))
         elif any(cells) and cells[:width] != headings:
             rows[reader.line_num] = (cells + [""] * width)[:width]
     return headings, pd.DataFrame(list(rows.values()), list(rows), range(width), dtype=str), refused

@@ -16,6 +16,9 @@ def parse_values(text: pd.Series, name: str, column: Column) -> tuple[pd.Series,
     """The values, with NaN where there is none, and which cells had to be dropped."""
     variable, (factor, offset) = VARIABLES[name], column.unit or Unit(1)
     numbers = _numbers(text)
+    # 1,003 hPa cannot be a pressure of about one.
+    if "hpa" in name:
+        numbers = numbers.mask(text.str.fullmatch(r"1[.,]\d{3}"), numbers * 1000)
     present = ~(text.str.lower().isin(MISSING) | numbers.isin(SENTINELS))
     values = (numbers * factor + offset).round(6).where(present)
     plausible = values.between(*variable.plausible)
@@ -32,7 +35,7 @@ def parse_values(text: pd.Series, name: str, column: Column) -> tuple[pd.Series,
 
 
 def _numbers(text: pd.Series) -> pd.Series:
-    text = text.str.replace("−", "-").str.replace(r"[\s'’%]", "", regex=True)  # noqa: RUF001
+    text = text.str.normalize("NFKC").str.replace("−", "-").str.replace(r"[\s'’%]", "", regex=True)  # noqa: RUF001
     # Where a number has both marks, the first one groups thousands.
     text = text.str.replace(r"^(\d+)[.,](\d{3}[.,]\d+)$", r"\1\2", regex=True)
     return pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
