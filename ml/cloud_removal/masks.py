@@ -92,4 +92,11 @@ def mask_in(dataset: DatasetReader) -> Mask:
             f"{name} has {dataset.count} bands, so it is not a mask. "
             "Give a one-band file, or describe the mask's band as SCL or Fmask."
         )
-    return Mask(dataset, 0, decoder_named(Path(name).stem) or decode_plain)
+    named = decoder_named(Path(name).stem)
+    return Mask(dataset, 0, named if named and not _is_yes_or_no(dataset) else decode_plain)
+
+
+def _is_yes_or_no(dataset: DatasetReader) -> bool:
+    """A mask made from SCL or Fmask often keeps the word in its name, but not the codes."""
+    stored = rasters.read(dataset, [0], shape=rasters.reduced_shape(dataset, 2048)).data
+    return bool(np.isin(stored, (0, 1, 255)).all())

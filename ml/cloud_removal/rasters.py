@@ -63,9 +63,9 @@ def read_values(
     stored = read(dataset, bands, window, shape)
     values = stored.filled(0).astype(np.float32)
     missing = (np.ma.getmaskarray(stored) | ~np.isfinite(values)).any(axis=0)
-    if dataset.nodata is None and np.issubdtype(stored.dtype, np.integer):
-        # Sentinel-2 marks nodata with 0, and often comes without the tag.
-        missing |= (values == 0).all(axis=0)
+    if dataset.nodata is None:
+        # Sentinel-2 marks nodata with 0 and HLS with -9999, and conversions often lose the tag.
+        missing |= (values == 0).all(axis=0) | (values == -9999).any(axis=0)
     values[:, missing] = np.nan
     return values
 

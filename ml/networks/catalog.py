@@ -53,7 +53,17 @@ NETWORKS = {
         presets={
             "paper": Recipe(252, 224, 50, 32, "sgd", 3e-4, 0.9, weight_decay=2e-4, milestones=(15, 35)),
             "quick": Recipe(
-                224, 224, 8, 32, "sgd", 0.03, 0.9, weight_decay=2e-4, schedule="cosine", frozen_encoder=True
+                224,
+                224,
+                8,
+                32,
+                "sgd",
+                0.03,
+                0.9,
+                weight_decay=2e-4,
+                schedule="cosine",
+                flip=False,
+                frozen_encoder=True,
             ),
         },
     ),

@@ -1,5 +1,6 @@
 """What training and prediction take in and give back. Free of torch."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,16 +30,23 @@ class Prediction:
 
 
 def weather_ranges(examples: Sequence[Example]) -> WeatherRanges:
-    """The lowest and highest value of each variable that varies among `examples`."""
-    seen = {
-        name: [value for example in examples if (value := example.weather.get(name)) is not None]
-        for name in WEATHER_VARIABLES
-    }
-    return {name: (min(values), max(values)) for name, values in seen.items() if len(set(values)) > 1}
+    """The lowest and highest value of each variable that is safe to learn from.
+
+    A variable must vary, and be measured for all classes about equally often: otherwise merely having
+    a reading would become a sign of the class.
+    """
+    totals, ranges = Counter(example.label for example in examples), {}
+    for name in WEATHER_VARIABLES:
+        measured = [(one.label, value) for one in examples if (value := one.weather.get(name)) is not None]
+        counts, values = Counter(label for label, _ in measured), {value for _, value in measured}
+        shares = [counts[label] / total for label, total in totals.items()]
+        if len(values) > 1 and min(shares) >= max(shares) / 2:
+            ranges[name] = (min(values), max(values))
+    return ranges
 
 
 def scale_weather(examples: Sequence[Example], ranges: WeatherRanges) -> np.ndarray:
-    """Float32 (examples, 4) in [0, 1]. NaN marks a value that is absent, or that training never saw vary."""
+    """Float32 (examples, 4) in [0, 1]. NaN marks a value that is absent, or that has no range."""
     values = [[example.weather.get(name) for name in WEATHER_VARIABLES] for example in examples]
     low, high = np.array([ranges.get(name, (np.nan, np.nan)) for name in WEATHER_VARIABLES]).T
     return ((np.array(values, dtype=float) - low) / (high - low)).clip(0, 1).astype(np.float32)

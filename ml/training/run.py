@@ -15,7 +15,14 @@ from ml.tasks import CLASSES
 from ml.training.classifier import fit_classifier
 from ml.training.data import TrainingData
 from ml.training.evaluation import evaluate
-from ml.training.examples import Example, Prediction, scale_weather, weather_ranges
+from ml.training.examples import (
+    WEATHER_VARIABLES,
+    Example,
+    Prediction,
+    WeatherRanges,
+    scale_weather,
+    weather_ranges,
+)
 from ml.training.loop import fit
 from ml.training.model import Card, Model
 
@@ -53,6 +60,8 @@ def train(
 
     torch.manual_seed(config.seed)
     progress(Step(0, "Building the network", log=f"{entry.title}, {preset} preset, on the {_name(device)}."))
+    if entry.uses_weather:
+        progress(Step(0, "Building the network", log=_describe_weather(splits.train, ranges)))
     network = build_network(config.network, len(classes), recipe.options, device)
     network.load_pretrained(config.weights_folder)
     loading, fitting, classifying, testing = _phases(network, recipe, splits, progress)
@@ -86,6 +95,16 @@ def train(
     predictions = _test(model, splits.test, testing)
     model.save(out)
     return model.card, predictions
+
+
+def _describe_weather(examples: Sequence[Example], ranges: WeatherRanges) -> str:
+    measured = [
+        name for name in WEATHER_VARIABLES if any(one.weather.get(name) is not None for one in examples)
+    ]
+    text = f"Weather used: {', '.join(ranges) or 'none'}."
+    if unused := [name for name in measured if name not in ranges]:
+        text += f" Left out, as it is constant or some class mostly lacks it: {', '.join(unused)}."
+    return text
 
 
 def _name(device: torch.device) -> str:

@@ -53,7 +53,9 @@ def fit_svm(
     `blocks` names the equal parts of the features; list "weather" only for parts that carry readings.
     """
     centre = features.mean(dim=0)
-    candidates = list(product(_scalings(features.var(dim=0), blocks), KERNELS))
+    # The floor keeps the rounding noise of a constant feature from being scaled up.
+    variance = features.var(dim=0) + 1e-9 * centre.square()
+    candidates = list(product(_scalings(variance, blocks), KERNELS))
     best: tuple[float, Svm, str] | None = None
     for done, ((scaling, scale), kernel_name) in enumerate(candidates):
         points, is_rbf = (features - centre) * scale, kernel_name == "rbf"
@@ -74,9 +76,9 @@ def fit_svm(
 
 
 def _scalings(variance: Tensor, blocks: Sequence[str]) -> Iterator[tuple[str, Tensor]]:
-    """The weight box keeps weather features tiny, so also try blocks of comparable spread."""
+    """The weight box keeps weather features tiny, so they count only if the blocks are given like spread."""
     block_variance = variance.view(len(blocks), -1).sum(dim=1).clamp(min=1e-20)
-    scales = {"features as fused": torch.ones(len(blocks))}
+    scales = {} if "weather" in blocks else {"features as fused": torch.ones(len(blocks))}
     for weight in WEATHER_WEIGHTS if "weather" in blocks else (0.0,):
         weights = torch.tensor([{"weather": weight, "unused": 0.0}.get(block, 1.0) for block in blocks])
         name = f"balanced features, weather weight {weight:g}" if weight else "balanced features"

@@ -1,6 +1,8 @@
 """One contract for every network and preset, on real weights and tiny synthetic pictures."""
 
+import filecmp
 import json
+import math
 from dataclasses import replace
 
 import pytest
@@ -55,22 +57,42 @@ def test_ma_cnn_learns_and_a_seed_repeats_the_run(tmp_path):
         assert first.curve == second.curve != other.curve
 
 
-def test_mmfn_tells_identical_pictures_apart_by_their_weather(tmp_path):
+def test_mmfn_tells_identical_pictures_apart_by_whatever_weather_it_gets(tmp_path):
     path = write(tmp_path / "same.jpg", encoded(picture()))
-    examples = [
-        Example(path, {"humidity_pct": (30 if n % 2 else 80) + n / 4}, "cirrus" if n % 2 else "cumulus")
-        for n in range(30)
-    ]
-    card, _ = train(
-        RunConfig("mmfn", "quick"), Splits(examples[12:], examples[6:12], examples[:6]), tmp_path / "m"
-    )
+
+    def example(number):
+        humidity, wind, label = (30, 12, "cirrus") if number % 2 else (80, 2, "cumulus")
+        return Example(
+            path, {"humidity_pct": humidity + number / 4, "wind_speed_ms": wind + number / 20}, label
+        )
+
+    examples = list(map(example, range(48)))
+    splits = Splits(examples[16:], examples[6:16], examples[:6])
+    card, _ = train(RunConfig("mmfn", "quick"), splits, tmp_path / "m")
     assert card.metrics["accuracy"] == 1
 
-    [blind] = Model.load(tmp_path / "m").predict([Example(path)])
+    readings = [{}, {"humidity_pct": 33}, {"wind_speed_ms": 13}, {"humidity_pct": 85}, {"wind_speed_ms": 3}]
+    blind, *partial = Model.load(tmp_path / "m").predict([Example(path, reading) for reading in readings])
     assert blind.weather_used == {}
-    assert blind.probabilities["cirrus"] == pytest.approx(0.5, abs=0.15)
+    assert blind.probabilities["cirrus"] == pytest.approx(0.5, abs=0.2)
+    assert [one.label for one in partial] == ["cirrus", "cirrus", "cumulus", "cumulus"]
     weights = load_file(tmp_path / "m" / "model.safetensors")
     assert weights["network.weather.layers.3.weight"].abs().max() <= 0.01
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="GPU runs do not repeat exactly")
+@pytest.mark.parametrize("network", NETWORKS)
+def test_the_test_images_change_nothing_in_the_model(network, tmp_path):
+    splits = make_splits(tmp_path / "images", train=2)
+    other = [replace(one, label="other", weather={"wind_speed_ms": 99}) for one in splits.test[:2]]
+    first, second = (
+        train(RunConfig(network, "quick", epochs=2), replace(splits, test=test), tmp_path / name)[0]
+        for name, test in (("first", splits.test), ("second", other))
+    )
+    assert replace(first, metrics={}) == replace(second, metrics={})
+    assert filecmp.cmp(
+        tmp_path / "first/model.safetensors", tmp_path / "second/model.safetensors", shallow=False
+    )
 
 
 def test_training_stops_once_validation_stops_improving(tmp_path, monkeypatch):
@@ -88,6 +110,12 @@ def test_training_stops_once_validation_stops_improving(tmp_path, monkeypatch):
     )
     assert len(card.curve) == 3
     assert any(step.log.startswith("Kept epoch 1,") for step in steps)
+    kept = Model.load(tmp_path / "m")
+    kept.card = replace(card, temperature=1)
+    losses = [
+        -math.log(p.probabilities[e.label]) for p, e in zip(kept.predict(swapped), swapped, strict=True)
+    ]
+    assert sum(losses) / 2 == pytest.approx(card.curve[0]["validation_loss"], rel=0.001)
 
 
 def test_a_model_from_a_later_release_or_without_its_files_is_refused(tmp_path):

@@ -35,19 +35,28 @@ def test_crops_come_from_every_position_and_both_ways_round():
     assert centre_crop(pixels, 2).flatten().tolist() == [5, 6, 9, 10]
 
 
+def test_a_variable_that_only_some_classes_have_is_left_out():
+    station = [Example(Path(), {"temperature_c": n, "wind_speed_ms": n}, "cirrus") for n in range(4)]
+    downloaded = [Example(Path(), {"temperature_c": 9}, "mixed") for _ in range(4)]
+    assert weather_ranges(station + downloaded) == {"temperature_c": (0, 9)}
+
+
 def test_groups_are_held_out_whole_and_each_class_in_proportion():
     labels = ["a", "a", "a", "b"] * 50
     groups = [str(index // 4) for index in range(200)]
-    held = hold_out(labels, groups, 0.2, leave=1)
-    assert Counter(labels[index] for index in held) == {"a": 30, "b": 10}
+    held, ungrouped = hold_out(labels, groups, 0.2, leave=1)
+    assert (Counter(labels[index] for index in held), ungrouped) == ({"a": 30, "b": 10}, set())
     assert not {groups[index] for index in held} & {groups[i] for i in range(200) if i not in held}
 
 
-def test_a_class_that_lies_in_one_group_cannot_be_split_by_group():
-    assert hold_out(["a"] * 10 + ["b"] * 10, ["storm"] * 10 + list("0123456789"), 0.2, leave=1) is None
+def test_only_a_class_that_lies_in_one_group_is_drawn_one_by_one():
+    labels, groups = ["rare"] * 10 + ["usual"] * 20, ["0"] * 10 + list("0123456789") * 2
+    held, ungrouped = hold_out(labels, groups, 0.2, leave=1)
+    assert (Counter(labels[index] for index in held), ungrouped) == ({"rare": 2, "usual": 4}, {"rare"})
+    assert len({groups[index] for index in held if labels[index] == "usual"}) == 2
 
 
 def test_a_rare_class_keeps_enough_to_train_on():
     labels = ["a"] * 10 + ["b"] * 3 + ["c"] * 2
-    held = hold_out(labels, list(map(str, range(15))), 0.2, leave=2)
+    held, _ = hold_out(labels, list(map(str, range(15))), 0.2, leave=2)
     assert Counter(labels[index] for index in held) == {"a": 2, "b": 1}

@@ -195,3 +195,16 @@ def test_refusals_say_what_to_do(site, write, tmp_path):
         with pytest.raises(InputError, match=message):
             remove_clouds(**request | change)
     assert not list(tmp_path.glob("out/*"))
+
+
+def test_a_yes_or_no_mask_is_plain_whatever_its_name(site, write, fill):
+    target = Scene(site.target.path, write("cloud_from_fmask.tif", site.cloud))
+    assert np.array_equal(fill(target, [site.reference]).status == 1, site.cloud)
+
+
+@pytest.mark.parametrize("marker", [0, -9999])
+def test_untagged_nodata_in_a_float_reference_fills_nothing(site, write, fill, marker):
+    earlier = site.earlier.astype(np.float32)
+    earlier[:, :10] = marker
+    result = fill(site.target, [Scene(write("gappy.tif", earlier))])
+    assert result.summary.unfillable_pixels == site.cloud[:10].sum()

@@ -98,7 +98,7 @@ def test_a_scene_and_a_mask_are_not_mistaken_for_each_other(write):
     [
         ([[0, 0, 5], [0, 5, 5]], "uint16", None, [True, False, False]),
         ([[0, -9, 5], [0, 5, 5]], "int16", -9, [False, True, False]),
-        ([[0, np.nan, np.inf], [0, 5, 5]], "float32", None, [False, True, True]),
+        ([[0, np.nan, np.inf], [0, 5, 5]], "float32", None, [True, True, True]),
     ],
 )
 def test_nodata(write, pixels, dtype, nodata, missing):
