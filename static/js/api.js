@@ -13,9 +13,9 @@ export class ApiError extends Error {
 
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
 
-export async function call(url, body) {
+export async function call(url, body, extraHeaders = {}) {
   const isForm = body instanceof FormData;
-  const headers = { "X-CSRFToken": csrfToken(), ...(isForm ? {} : { "Content-Type": "application/json" }) };
+  const headers = { "X-CSRFToken": csrfToken(), ...extraHeaders, ...(isForm ? {} : { "Content-Type": "application/json" }) };
   const options = body ? { method: "POST", headers, body: isForm ? body : JSON.stringify(body) } : {};
   const response = await fetch(url, options).catch(() => {
     throw new ApiError(0, "The server does not answer.");

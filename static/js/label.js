@@ -1,15 +1,19 @@
 import { Outbox } from "./outbox.js";
 import { SampleQueue } from "./sample-queue.js";
 
+const STALL_MS = 400;
+const DOUBLE_CLICK_MS = 250;
 const $ = (id) => document.getElementById(id);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 const setup = JSON.parse($("setup").textContent);
 const buttons = [...document.querySelectorAll("[data-label]")];
 const queue = new SampleQueue(setup.samplesUrl, setup.filter, setup.after);
-const outbox = new Outbox(setup.user, { onChange: showSaving, onRefusal: (error) => showProblem(error.message) });
+const outbox = new Outbox(setup.account, { onChange: showSaving, onRefusal: (error) => showProblem(error.message) });
 const given = [];
 let position = 0;
 let onScreen = null;
+let isStalled = false;
+let lastClick = 0;
 let unlabelled = setup.unlabelled;
 
 function showProblem(text) {
@@ -23,11 +27,22 @@ function showSaving(error) {
   $("saving").className = `badge ${error ? "failed" : count ? "running" : "succeeded"}`;
 }
 
+function showStall(isOn) {
+  isStalled = isOn;
+  $("stage").classList.toggle("waiting", isOn);
+  if (isOn) $("count").textContent = "Loading…";
+}
+
 async function goTo(index) {
-  const found = await queue.get(index);
   position = Math.min(index, queue.samples.length);
+  onScreen = null;
+  const stall = setTimeout(() => showStall(true), STALL_MS);
+  const found = await queue.get(position).finally(() => {
+    clearTimeout(stall);
+    showStall(false);
+  });
   onScreen = found?.picture ? found.sample : null;
-  if (found && !found.picture) showProblem(`${found.sample.path} could not be loaded. Skip it, or go back and try again.`);
+  if (found && !found.picture) showProblem(`${found.sample.path} could not be loaded. Press a number to try again, or skip it.`);
   $("picture").replaceWith(found?.picture ?? Object.assign(new Image(), { id: "picture", hidden: true }));
   $("finished").hidden = Boolean(found);
   $("left-over").hidden = !unlabelled;
@@ -43,7 +58,7 @@ function setLabel(sample, key) {
 }
 
 function label(button) {
-  if (!onScreen) return;
+  if (!onScreen) return goTo(position);
   const uuid = crypto.randomUUID();
   outbox.add(setup.labelsUrl, { uuid, sample: onScreen.id, label: button.dataset.label });
   given.push({ uuid, position, before: onScreen.label });
@@ -61,27 +76,27 @@ function undo() {
   return goTo(last.position);
 }
 
-// Actions run one after another, so a key pressed while a picture loads is neither lost nor misapplied.
+// Actions run one after another, so quick keys are not lost in the moment a picture takes to appear.
 let busy = Promise.resolve();
 function act(action) {
-  busy = busy.then(action).catch((error) => {
-    onScreen = null;
-    showProblem(`${error.message} Press → to try again.`);
-  });
+  busy = busy.then(action).catch((error) => showProblem(`${error.message} Press a number to try again.`));
 }
 
-const actions = new Map([
-  ...buttons.map((button) => [button, () => label(button)]),
-  [$("undo"), undo],
-  [$("back"), () => goTo(Math.max(position - 1, 0))],
-  [$("skip"), () => goTo(position + 1)],
-]);
-for (const [button, action] of actions) {
-  button.addEventListener("click", () => {
+function listen(button, action) {
+  button.addEventListener("click", (event) => {
+    // Neither a double click nor an impatient key may label a picture that nobody has seen.
+    if (button.dataset.label && event.detail > 1 && event.timeStamp - lastClick < DOUBLE_CLICK_MS) return;
+    lastClick = event.timeStamp;
+    if (button.dataset.label && isStalled) return showProblem("That key was ignored, as the next picture had not appeared.");
     showProblem("");
     act(action);
   });
 }
+
+for (const button of buttons) listen(button, () => label(button));
+listen($("undo"), undo);
+listen($("back"), () => goTo(Math.max(position - 1, 0)));
+listen($("skip"), () => goTo(position + 1));
 
 const shortcuts = { u: $("undo"), z: $("undo"), backspace: $("undo"), arrowleft: $("back"), arrowright: $("skip") };
 addEventListener("keydown", (event) => {
@@ -97,7 +112,14 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("beforeunload", (event) => outbox.waiting.length && event.preventDefault());
 
-showSaving();
 // Labels left from an earlier visit change what is in the queue, so they go first.
-if (outbox.waiting.length) act(() => outbox.send().then(() => location.reload()));
-else act(() => goTo(0));
+async function begin() {
+  if (!outbox.waiting.length) return goTo(0);
+  showStall(true);
+  await outbox.send();
+  if ($("problem").hidden) location.reload();
+  else await goTo(0);
+}
+
+showSaving();
+act(begin);

@@ -8,9 +8,9 @@ export class Outbox {
   #sending = null;
   #lastStamp = 0;
 
-  constructor(user, { onChange, onRefusal }) {
-    this.prefix = `skysift-outbox:${user}:`;
-    Object.assign(this, { onChange, onRefusal });
+  constructor(account, { onChange, onRefusal }) {
+    this.prefix = `skysift-outbox:${account}:`;
+    Object.assign(this, { account, onChange, onRefusal });
   }
 
   // One entry for each request, so that two tabs never overwrite each other's.
@@ -34,7 +34,7 @@ export class Outbox {
     for (let key; (key = this.waiting[0]); ) {
       const request = JSON.parse(localStorage.getItem(key));
       try {
-        if (request) await call(request.url, request.body);
+        if (request) await call(request.url, request.body, { "X-Account": this.account });
       } catch (error) {
         if (!error.isFinal) {
           this.onChange(error);

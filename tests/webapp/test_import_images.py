@@ -26,6 +26,8 @@ TO_SKY = Destination("skies", "sky")
         ("data", "Ns/test/a.jpg", SKY, ("cumulonimbus", "test", "")),
         ("cirrus", "a.jpg", SKY, ("cirrus", "", "")),
         ("test", "cirrus/a.jpg", SKY, ("cirrus", "test", "")),
+        ("data", "ST01/2024-05-01/a.jpg", SKY, ("", "", "ST01")),
+        ("data", "01_St/a.jpg", SKY, ("stratocumulus", "", "")),
         ("data", "a.jpg", SKY, ("", "", "")),
         ("data", "cumulus/doubtful/a.jpg", SKY, ("", "", "doubtful")),
         ("data", "cumulus/存疑/a.jpg", SKY, ("", "", "存疑")),
@@ -133,6 +135,13 @@ def test_importing_again_supplies_a_forgotten_station_zone_and_label(tmp_path):
     import_folder(second, Destination("skies", "sky", "Kashgar"))
     sample = Sample.objects.get()
     assert (sample.label, sample.reading.temperature_c) == ("cirrus", 20)
+
+
+def test_importing_again_corrects_a_mistyped_station(tmp_path):
+    import_log("time,temperature\n2024-05-01 18:00,20")
+    for station in ("Kasgar", "Kashgar"):
+        import_folder(write_pictures(tmp_path, "20240501_180000Z.jpg"), Destination("skies", "sky", station))
+    assert Sample.objects.get().reading.station.name == Sample.objects.get().station.name == "Kashgar"
 
 
 def test_importing_again_corrects_a_wrong_zone(tmp_path):

@@ -69,3 +69,13 @@ def test_lists_take_the_same_few_queries_however_long(meteorologist, dataset, dj
     for address in ("/api/v1/labels/", "/api/v1/samples/", dataset.get_absolute_url()):
         with django_assert_max_num_queries(7):
             assert meteorologist.get(address).status_code == 200
+
+
+def test_a_waiting_label_is_not_credited_to_whoever_signed_in_since(meteorologist, admin, sample):
+    label, headers = {"sample": sample.pk, "label": "cirrus"}, {"X-Account": meteorologist.user.account_key}
+    assert admin.post("/api/v1/labels/", label, headers=headers).status_code == 403
+    assert meteorologist.post("/api/v1/labels/", label, headers=headers).status_code == 201
+
+
+def test_a_number_out_of_range_is_a_refusal(meteorologist):
+    assert meteorologist.get("/api/v1/labels/?sample=1e40").status_code == 400

@@ -92,8 +92,19 @@ def test_bad_rows_and_values_are_reported_by_line_and_the_rest_goes_in():
     )
     assert times(log) == ["05-13 11:20", "05-13 11:30", "05-13 12:10"]
     assert (log.readings[-1]["temperature_c"], log.readings[-1]["humidity_pct"]) == (None, 50)
-    assert "'soon'" in log.problems[4] and "more cells" in log.problems[5]
+    assert "'soon'" in log.problems[4] and "6 cells" in log.problems[5]
     assert "'250'" in log.problems[6] and "'gusty'" in log.problems[6]
+
+
+def test_a_stray_quote_a_short_row_or_a_placeholder_date_costs_only_its_own_line():
+    rows = ['2024-05-01 10:00,1,50,"dusty', "9999-12-31T23:59:59Z,2,50,", "0001-01-01 00:00,3,50,"]
+    rows += [
+        "Wed May 01 2024 13:00:00 GMT+0200 (CEST),4,50,",
+        "2024-05-01 12:00 +01 BST+,5,50,",
+        "2024-05-01 13:00,2",
+    ]
+    log = read("\n".join(["time,temp,rh,remarks", *rows]))
+    assert (times(log), list(log.problems)) == (["05-01 08:00", "05-01 11:00"], [3, 4, 6, 7])
 
 
 def test_several_stations_keep_their_names_and_one_takes_the_given_name():

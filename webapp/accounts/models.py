@@ -33,6 +33,11 @@ class User(auth.AbstractUser):
         return Role.values.index(self.role) >= Role.values.index(role)
 
     @property
+    def account_key(self) -> str:
+        """Unlike the id, this differs between data folders that take turns at one address."""
+        return f"{self.pk}-{self.date_joined:%Y%m%d%H%M%S%f}"
+
+    @property
     def can_label(self) -> bool:
         return self.has_role(Role.METEOROLOGIST)
 

@@ -13,6 +13,8 @@ from ml.errors import InputError
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InputError):
         error = exceptions.ParseError(str(error))
+    elif isinstance(error, OverflowError):
+        error = exceptions.ParseError("A number or a date is out of range.")
     elif isinstance(error, TooManyFilesSent):
         error = exceptions.ParseError(
             f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time."

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 DATE = r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)"
 ZONE = r"(?!\d)(Z(?![A-Za-z])|[-_ ]?UTC|\+\d\d:?\d\d(?!\d))?"
@@ -30,7 +30,7 @@ def capture_time(path: str, picture: Image.Image) -> Clock | None:
     name = path.rpartition("/")[2]
     candidates = [
         *_written(TO_THE_SECOND, name),
-        (_exif_time(picture), "exif"),
+        (picture.info.get("taken", ""), "exif"),
         *_written(TO_THE_MINUTE, name),
         # A folder may hold the date, unless the name does.
         *([] if re.search(DATE + r"(?!\d)", name) else _written(IN_FOLDERS, path)),
@@ -48,9 +48,3 @@ def _written(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:
         (f"{year}-{month}-{day}T{':'.join(clock)}{'Z' if 'UTC' in zone else zone}", "name")
         for year, month, day, *clock, zone in pattern.findall(text)
     ]
-
-
-def _exif_time(picture: Image.Image) -> str:
-    tags = picture.getexif().get_ifd(ExifTags.IFD.Exif)
-    time = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ").replace(":", "-", 2)
-    return time + str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")

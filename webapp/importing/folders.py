@@ -30,7 +30,9 @@ def place(path: str, root: str, task: Task) -> Placement:
     classes = {
         name: one.key for one in task.classes for name in (one.key.replace("_", ""), *one.folder_names)
     }
-    label = classes.get(names[depth], "")
+    # ST01 is a station, not stratus.
+    is_code = len(names[depth]) == 2 and re.search(r"[^\W\d_].*\d", folders[depth])
+    label = "" if is_code else classes.get(names[depth], "")
     if depth == 0:
         # A folder of frames for the sandstorm task is often called "sandstorm" whatever they show.
         return Placement("", split, root) if label == task.key else Placement(label, split, "")

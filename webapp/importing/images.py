@@ -17,6 +17,7 @@ from ml.images import decode
 from ml.progress import Progress, Step, silent
 from ml.tasks import TASKS
 from webapp.accounts.models import User
+from webapp.core.database import refresh_statistics
 from webapp.core.names import clean_name, printable
 from webapp.importing.capture_time import capture_time
 from webapp.importing.files import Incoming, files_under, is_clutter
@@ -26,6 +27,7 @@ from webapp.labeling.models import Label, Source
 from webapp.samples import matching
 from webapp.samples.datasets import dataset_named
 from webapp.samples.models import Dataset, Sample
+from webapp.weather.models import Station
 from webapp.weather.stations import known_zone, station_named
 from webapp.weather.zones import to_utc, zone_named
 
@@ -70,6 +72,7 @@ def import_images(files: Sequence[Incoming], to: Destination, progress: Progress
     for start in range(0, len(files), BATCH):
         progress(Step(start / len(files), f"Importing: {start:,} of {len(files):,}"))
         importer.add(files[start : start + BATCH])
+    refresh_statistics()
     return importer.report
 
 
@@ -141,8 +144,10 @@ class Importer:
                 self.report.notes[CONFLICT] += 1
         Sample.objects.bulk_create(new)
         labels.append(folder_labels)
-        if station:
-            matching.match(station, [sample for sample in known.values() if sample.station_id == station.pk])
+        for own in Station.objects.filter(
+            pk__in={one.station_id for one in known.values() if one.station_id}
+        ):
+            matching.match(own, [sample for sample in known.values() if sample.station_id == own.pk])
         Dataset.objects.filter(pk=dataset.pk).update(revision=F("revision") + 1)
         self.report.imported += len(new)
         self.report.duplicates += len(drafts) - len(new)
@@ -150,11 +155,17 @@ class Importer:
 
 
 def _complete(sample: Sample, copy: Sample, zone_was_given: bool) -> bool:
-    """Fill what `sample` lacks from another copy of its picture. Tells whether anything changed."""
-    lacking = [name for name in ("station_id", "split") if getattr(copy, name) and not getattr(sample, name)]
-    is_correction = zone_was_given and copy.clock == sample.clock
-    if copy.clock and (not sample.captured_at or is_correction):
-        lacking += ["clock", "clock_source", "captured_at"]
-    for name in lacking:
+    """Take from another copy of a picture what `sample` lacks, and a station or zone that corrects it.
+
+    Tells whether anything was taken.
+    """
+    names = ["split"] if copy.split and not sample.split else []
+    has_moved = copy.station_id not in (None, sample.station_id)
+    if has_moved:
+        names.append("station_id")
+    is_corrected = (zone_was_given or has_moved) and copy.captured_at and copy.clock == sample.clock
+    if is_corrected or (copy.clock and not sample.captured_at):
+        names += ["clock", "clock_source", "captured_at"]
+    for name in names:
         setattr(sample, name, getattr(copy, name))
-    return bool(lacking)
+    return bool(names)

@@ -7,9 +7,10 @@ from typing import IO, Any
 from django.db import transaction
 
 from ml.errors import InputError
+from webapp.core.database import refresh_statistics
 from webapp.core.names import clean_name
 from webapp.samples import matching
-from webapp.weather.readings import store_readings
+from webapp.weather import readings
 from webapp.weather.stations import known_zone, station_named
 from webapp.weather.zones import zone_named
 
@@ -46,15 +47,17 @@ def import_weather(
     return report
 
 
-@transaction.atomic
 def _store(report: WeatherReport, timezone: str) -> None:
     by_station = defaultdict(list)
     for row in report.readings:
         by_station[row["station"]].append(row)
     for name, rows in by_station.items():
-        station = station_named(name, timezone)
-        stored = store_readings(station, rows)
-        matching.rematch(station, {reading.pk for reading in stored.changed})
-        report.added += len(stored.added)
-        report.changed += len(stored.changed)
+        changes = readings.compare(name, rows)
+        with transaction.atomic():
+            station = station_named(name, timezone)
+            readings.store(station, changes)
+            matching.rematch(station, changes.changed_ids)
+        report.added += changes.added
+        report.changed += len(changes.changed_ids)
         report.images_with_weather += station.samples.exclude(reading=None).count()
+    refresh_statistics()

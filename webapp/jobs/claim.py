@@ -3,11 +3,11 @@
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -55,10 +55,12 @@ class Claim:
         if not step.log and time.monotonic() - self.last_update < SECONDS_BETWEEN_UPDATES:
             return
         self.last_update = time.monotonic()
-        if not self.wanted.update(fraction=step.fraction, stage=step.stage[:250]):
-            raise Stopped
-        if step.log:
-            self.job.log.create(text=step.log, curve=step.curve)
+        # A busy database may cost a line of progress, but never hours of training.
+        with suppress(OperationalError):
+            if not self.wanted.update(fraction=step.fraction, stage=step.stage[:250]):
+                raise Stopped
+            if step.log:
+                self.job.log.create(text=step.log, curve=step.curve)
 
     @contextmanager
     def finishing(self) -> Iterator[dict[str, Any]]:

@@ -1,7 +1,10 @@
+from typing import Any
+
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -38,6 +41,12 @@ class LabelViewSet(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
     serializer_class = LabelSerializer
     filterset_class = LabelFilter
     lookup_field = "uuid"
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # A label that waited in a browser must not be credited to whoever has signed in since.
+        if request.headers.get("X-Account") not in (None, user_of(request).account_key):
+            raise PermissionDenied("Another account is signed in. Sign in as yourself in another tab.")
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
         given = serializer.validated_data

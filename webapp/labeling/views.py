@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from webapp.accounts.access import requires
+from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.samples import datasets
 from webapp.samples.models import Dataset
@@ -26,7 +26,7 @@ def label(request: HttpRequest, name: str) -> HttpResponse:
         "after": int(start) - 1 if is_review else 0,
         "total": sum(counts.values()),
         "unlabelled": counts[""],
-        "user": request.user.pk,
+        "account": user_of(request).account_key,
     }
     return render(
         request, "labeling/label.html", {"dataset": dataset, "setup": setup, "is_review": is_review}

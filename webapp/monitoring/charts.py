@@ -1,28 +1,39 @@
 from collections.abc import Sequence
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
+
+from django.urls import reverse
 
 from ml.tasks import CLASSES, SANDSTORM
 from webapp.core.charts import CLASS_COLOURS, Figure, axis, clock_text
 from webapp.monitoring.boards import Board
-from webapp.training.models import Prediction
 
 TIMELINE_IMAGES = 2000
 SPANS_IN_HOURS = (6, 24)
 IMAGES_WORTH_A_SPAN = 24
 
 
+class Point(NamedTuple):
+    id: int
+    label: str
+    probabilities: dict[str, float]
+    time: datetime
+    zone: str | None
+
+
 def timeline(board: Board) -> Figure | None:
     """The newest predictions: the probability of a sandstorm, or the sky type. None if no time is known."""
-    predictions = list(board.predictions.exclude(sample__captured_at=None)[:TIMELINE_IMAGES])
-    if not predictions:
+    columns = ("id", "label", "probabilities", "sample__captured_at", "sample__station__timezone")
+    rows = board.predictions.exclude(sample__captured_at=None).values_list(*columns)[:TIMELINE_IMAGES]
+    points = [Point(*row) for row in rows]
+    if not points:
         return None
-    zones = {one.sample.station.timezone if one.sample.station else "" for one in predictions}
+    zones = {point.zone for point in points}
     zone = ZoneInfo((len(zones) == 1 and zones.pop()) or "UTC")
     is_storm = board.dataset.task == SANDSTORM.key
     traces = [
-        _points(key, [one for one in predictions if one.label == key], zone, is_storm) for key in board.counts
+        _trace(key, [one for one in points if one.label == key], zone, is_storm) for key in board.counts
     ]
     y_axis = (
         axis("Probability of sandstorm", tickformat=".0%", range=[-0.06, 1.06])
@@ -33,16 +44,16 @@ def timeline(board: Board) -> Figure | None:
     )
     spans = [{"count": hours, "step": "hour", "label": f"{hours} h"} for hours in SPANS_IN_HOURS]
     selector = {"buttons": [*spans, {"step": "all", "label": "All"}], "x": 0, "y": 1.04}
-    x_axis = axis(f"Time ({zone})", rangeselector=selector, **_opening_range(predictions, zone))
+    x_axis = axis(f"Time ({zone})", rangeselector=selector, **_opening_range(points, zone))
     return {
         "data": traces,
         "layout": {"height": 340, "xaxis": x_axis, "yaxis": y_axis, "showlegend": is_storm},
     }
 
 
-def _opening_range(newest_first: Sequence[Prediction], zone: ZoneInfo) -> dict[str, list[str]]:
+def _opening_range(newest_first: Sequence[Point], zone: ZoneInfo) -> dict[str, list[str]]:
     """A busy camera opens on its last hours, and any other on all that it has."""
-    times = [time for one in newest_first[:IMAGES_WORTH_A_SPAN] if (time := one.sample.captured_at)]
+    times = [point.time for point in newest_first[:IMAGES_WORTH_A_SPAN]]
     for span in (timedelta(hours=hours) for hours in SPANS_IN_HOURS):
         if len(times) == IMAGES_WORTH_A_SPAN and times[0] - times[-1] <= span:
             end = times[0] + span / 50
@@ -50,16 +61,16 @@ def _opening_range(newest_first: Sequence[Prediction], zone: ZoneInfo) -> dict[s
     return {}
 
 
-def _points(key: str, predictions: Sequence[Prediction], zone: ZoneInfo, is_storm: bool) -> dict[str, Any]:
-    title = CLASSES[key].title
+def _trace(key: str, points: Sequence[Point], zone: ZoneInfo, is_storm: bool) -> dict[str, Any]:
+    title, address = CLASSES[key].title, reverse("prediction", args=[0]).replace("/0/", "/{}/")
     return {
         "type": "scatter",
         "mode": "markers",
         "name": title,
-        "x": [clock_text(time, zone) for one in predictions if (time := one.sample.captured_at)],
-        "y": [one.probabilities["sandstorm"] if is_storm else title for one in predictions],
-        "text": [f"{one.confidence:.0%}" for one in predictions],
-        "customdata": [one.get_absolute_url() for one in predictions],
+        "x": [clock_text(one.time, zone) for one in points],
+        "y": [one.probabilities["sandstorm"] if is_storm else title for one in points],
+        "text": [f"{one.probabilities[key]:.0%}" for one in points],
+        "customdata": [address.format(one.id) for one in points],
         "hovertemplate": f"{title}, %{{text}}<br>%{{x}}<extra></extra>",
         "marker": {
             "color": CLASS_COLOURS[key],

@@ -26,9 +26,7 @@ def score_images(claim: Claim) -> None:
     """Newest first, so that the dashboard is right at once and its history fills in after."""
     version = ModelVersion.objects.get(pk=claim.job.parameters["model"])
     model = warm_model(version.path)
-    ids = list(
-        unscored(version).newest_first().values_list("id", flat=True)
-    )
+    ids = list(unscored(version).newest_first().values_list("id", flat=True))
     for turn, start in enumerate(range(0, len(ids), BATCH), 1):
         claim.progress(Step(start / len(ids), f"{len(ids) - start:,} images to go"))
         samples = list(Sample.objects.filter(pk__in=ids[start : start + BATCH]).select_related("reading"))

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F
 
+from webapp.core.database import update_each
 from webapp.samples.models import Dataset, Sample
 from webapp.weather.models import Station
 from webapp.weather.nearest import nearest
@@ -30,7 +31,7 @@ def match(station: Station, samples: Sequence[Sample], changed_readings: Collect
         if reading_id != sample.reading_id or reading_id in changed_readings:
             sample.reading_id, sample.revision = reading_id, sample.revision + 1
             stale.append(sample)
-    Sample.objects.bulk_update(stale, ["reading", "revision"], batch_size=200)
+    update_each(Sample, stale, ["reading", "revision"])
     Dataset.objects.filter(pk__in={sample.dataset_id for sample in stale}).update(revision=F("revision") + 1)
 
 
@@ -41,6 +42,6 @@ def rematch(station: Station, changed_readings: Collection[int] = ()) -> None:
     waiting = list(station.samples.filter(captured_at=None).exclude(clock="")) if zone else []
     for sample in waiting:
         sample.captured_at = to_utc(datetime.fromisoformat(sample.clock), zone)
-    Sample.objects.bulk_update(waiting, ["captured_at"], batch_size=200)
+    update_each(Sample, waiting, ["captured_at"])
     samples = station.samples.only("dataset", "station", "captured_at", "reading", "revision")
     match(station, list(samples), changed_readings)

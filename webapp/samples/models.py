@@ -102,11 +102,12 @@ class Sample(models.Model):
 
     @property
     def picture_url(self) -> str:
-        return reverse("api:sample-image", args=[self.pk])
+        # Browsers cache by address, and the demo may have had another picture under the same id.
+        return f"{reverse('api:sample-image', args=[self.pk])}?v={self.sha256[:16]}"
 
     @property
     def thumbnail_url(self) -> str:
-        return f"{self.picture_url}?size=small"
+        return f"{self.picture_url}&size=small"
 
     @property
     def weather(self) -> dict[str, float | None]:

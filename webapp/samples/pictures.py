@@ -18,7 +18,7 @@ def preview_name(sample: Sample, size: str) -> str:
     if not default_storage.exists(name):
         picture, buffer = decode(sample.file_path, side), io.BytesIO()
         picture.thumbnail((side, side))
-        picture.save(buffer, "JPEG", quality=90, comment=b"")
+        picture.save(buffer, "JPEG", quality=90)
         default_storage.save(name, ContentFile(buffer.getvalue()))
     return name
 

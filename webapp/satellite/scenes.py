@@ -21,6 +21,7 @@ from webapp.core.names import clean_name
 from webapp.satellite import pictures
 from webapp.satellite.models import Scene, Site
 
+MAX_NAME_BYTES = 240
 MASK_SUFFIX = re.compile(r"[-_. ](mask|scl|fmask)$", re.IGNORECASE)
 DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)")
 
@@ -56,6 +57,8 @@ def _name(file: File) -> str:
 def _add(site_name: str, name: str, group: list[File]) -> Scene:
     masks = [file for file in group if MASK_SUFFIX.search(PurePath(_name(file)).stem)]
     images = [file for file in group if file not in masks]
+    if any(len(_name(file).encode()) > MAX_NAME_BYTES for file in group):
+        raise InputError("The file's name is too long. Shorten it.")
     if len(masks) > 1 or len(images) > 1:
         raise InputError("A scene takes one image and at most one mask.")
     scene = Scene.objects.filter(site__name=site_name, name=name).first() or Scene(

@@ -40,9 +40,9 @@ class WeatherFile:
         with path.open("rb") as file:
             return read_log(file, "station", self.zone).readings
 
-    def at(self, clock: datetime) -> dict[str, Any]:
+    def at(self, clock: datetime, path: Path) -> dict[str, Any]:
         if self.is_zoneless if clock.tzinfo else self.zone is None:
-            raise InputError("Of the pictures and the log, only one states its time zone. Give --timezone.")
+            raise InputError(f"Of {path} and the log, only one states its time zone. Give --timezone.")
         moment = to_utc(clock, self.zone)
         index = nearest(self.times, moment, timedelta(minutes=DEFAULT_TOLERANCE_MINUTES)) if moment else None
         return {} if index is None else self.readings[index]
@@ -64,7 +64,7 @@ def predict_files(
         except InputError as error:
             refuse(path, str(error))
         else:
-            examples.append(Example(path, weather.at(clock.time) if weather and clock else {}))
+            examples.append(Example(path, weather.at(clock.time, path) if weather and clock else {}))
     results = []
     for example, result in zip(examples, Model.load(version.path).predict(examples), strict=True):
         shown = {

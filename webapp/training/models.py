@@ -30,7 +30,7 @@ class Snapshot(models.Model):
             ("days", "The test images are whole days of a station, held out of training."),
             (
                 "images",
-                "The test images were drawn one by one, so near-identical frames can flatter the scores.",
+                "Some test images were drawn one by one, so near-identical frames can flatter the scores.",
             ),
         ],
     )

@@ -46,10 +46,8 @@ def _hold_out(samples: Sequence[Sample], share: float, leave: int) -> tuple[list
         f"{sample.station_id} {sample.clock[:10]}" if sample.clock else sample.sha256 for sample in samples
     ]
     held = hold_out(labels, days, share, leave)
-    by_day = held is not None and all(sample.clock for sample in samples)
-    if held is None:
-        held = hold_out(labels, [sample.sha256 for sample in samples], share, leave) or set()
-    return [samples[index] for index in sorted(held)], "days" if by_day else "images"
+    by_day = not held.ungrouped and all(sample.clock for sample in samples)
+    return [samples[index] for index in sorted(held.indices)], "days" if by_day else "images"
 
 
 def _without(samples: Sequence[Sample], taken: Sequence[Sample]) -> list[Sample]:

@@ -56,10 +56,9 @@ def model_detail(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.VIEWER)
 def test_images(request: HttpRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
-    tested = PredictionFilter(
-        request.GET, version.predictions.filter(is_test=True).detailed().order_by("id")
-    ).qs
     chosen = {name: key for name in ("truth", "label") if (key := request.GET.get(name)) in CLASSES}
+    everything = version.predictions.filter(is_test=True).detailed().order_by("id")
+    tested = PredictionFilter(chosen | {"mistakes": request.GET.get("mistakes")}, everything).qs
     return render(
         request, "training/test_images.html", {"version": version, "page": page_of(request, tested), **chosen}
     )

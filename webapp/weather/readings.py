@@ -1,30 +1,56 @@
-"""Storing readings."""
+"""Storing readings. Rows merge by time: a new value replaces an old one, and an absent one erases nothing."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
+
+from django.db import connection
 
 from webapp.weather.models import Reading, Station
 from webapp.weather.variables import VARIABLES
 
+Values = tuple[float | None, ...]
+
+UPSERT = "INSERT INTO {table} (station_id, time_utc, {columns}) VALUES (%s, %s{marks}) {merge}".format(
+    table=Reading._meta.db_table,
+    columns=", ".join(VARIABLES),
+    marks=", %s" * len(VARIABLES),
+    merge="ON CONFLICT (station_id, time_utc) DO UPDATE SET "
+    + ", ".join(f"{name} = COALESCE(excluded.{name}, {Reading._meta.db_table}.{name})" for name in VARIABLES),
+)
+
 
 @dataclass(frozen=True)
-class Stored:
-    added: list[Reading]
-    changed: list[Reading]
+class Changes:
+    rows: list[tuple[Any, ...]]  # The time and values of each reading that is new or differs.
+    changed_ids: set[int]
+
+    @property
+    def added(self) -> int:
+        return len(self.rows) - len(self.changed_ids)
 
 
-def store_readings(station: Station, rows: list[dict[str, Any]]) -> Stored:
-    """Rows merge by time: a new value replaces an old one, and an absent value erases nothing."""
-    merged: dict[Any, dict[str, float]] = {}
+def compare(station_name: str, rows: list[dict[str, Any]]) -> Changes:
+    """The slow half of storing, which needs no write lock."""
+    merged: dict[datetime, Values] = {}
     for row in rows:
-        merged.setdefault(row["time_utc"], {}).update({n: row[n] for n in VARIABLES if row[n] is not None})
-    changed = []
-    for reading in station.readings.filter(time_utc__range=(min(merged), max(merged))).iterator():
-        values = merged.pop(reading.time_utc, {})
-        if reading.values | values != reading.values:
-            for name, value in values.items():
-                setattr(reading, name, value)
-            changed.append(reading)
-    Reading.objects.bulk_update(changed, list(VARIABLES), batch_size=200)
-    added = [Reading(station=station, time_utc=time, **values) for time, values in merged.items()]
-    return Stored(Reading.objects.bulk_create(added), changed)
+        time, values = row["time_utc"], tuple(map(row.get, VARIABLES))
+        merged[time] = _merge(merged[time], values) if time in merged else values
+    stored = Reading.objects.filter(station__name=station_name, time_utc__range=(min(merged), max(merged)))
+    changed_ids = set()
+    for reading_id, time, *old in stored.values_list("id", "time_utc", *VARIABLES).iterator():
+        if time in merged and _merge(tuple(old), merged[time]) == tuple(old):
+            del merged[time]
+        elif time in merged:
+            changed_ids.add(reading_id)
+    adapt = connection.ops.adapt_datetimefield_value
+    return Changes([(adapt(time), *values) for time, values in merged.items()], changed_ids)
+
+
+def store(station: Station, changes: Changes) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(UPSERT, [(station.pk, *row) for row in changes.rows])
+
+
+def _merge(old: Values, new: Values) -> Values:
+    return tuple(before if after is None else after for before, after in zip(old, new, strict=True))

@@ -26,6 +26,13 @@ class Columns:
     variables: dict[str, Column] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
 
+    @property
+    def width(self) -> int:
+        """How many cells a row needs to reach every column that is read."""
+        return 1 + max(
+            *self.time.values(), self.station or 0, *(one.position for one in self.variables.values())
+        )
+
 
 def squash(heading: str) -> str:
     """'Temp (℃)', 'temp_c' and 'TEMP [°C]' all become 'tempc'."""

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ml.errors import InputError
 from webapp.core.names import clean_name
-from webapp.weather.logs.columns import Columns, interpret
+from webapp.weather.logs.columns import Columns
 from webapp.weather.logs.table import read_table
 from webapp.weather.logs.times import parse_times
 from webapp.weather.logs.values import parse_values
@@ -29,8 +29,7 @@ def read_log(file: IO[bytes], station: str, zone: ZoneInfo | None) -> Log:
     content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"The log is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
-    headings, rows, problems = read_table(content)
-    columns = interpret(headings)
+    columns, rows, problems = read_table(content)
     table = pd.DataFrame({"station": _stations(rows, columns, station)}, rows.index)
     time_text = _time_text(rows, columns)
     table["time_utc"] = parse_times(time_text, table["station"], ZoneInfo("UTC") if columns.is_utc else zone)

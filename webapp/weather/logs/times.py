@@ -9,7 +9,9 @@ from ml.errors import InputError
 OFFSET = r"(?i)(?<=\d) ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-]\d\d(?::?\d\d)?))$"
 HAS_CLOCK = r"\d:\d\d|\d{8}[T _]?\d{4}"
 NUMERIC_DATE = r"^(\d\d?)[./-](\d\d?)[./-](\d{4})\b"
-MONTH_NAME = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\b\d{4}\b"
+MONTH_NAME = r"(?i)(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\b(?:19|20)\d\d\b"
+# The century keeps out placeholders such as 9999-12-31.
+YEAR_FIRST = r"(?:19|20)\d\d(?:[-/.]\d\d?[-/.]\d|\d{4})"
 
 
 class ZoneNeeded(InputError):
@@ -25,8 +27,8 @@ def parse_times(text: pd.Series, stations: pd.Series, zone: ZoneInfo | None) -> 
     # Spreadsheets write midnight as the bare date, but a file of bare dates has no times to match.
     if not text.str.contains(HAS_CLOCK).any():
         return pd.Series(pd.NaT, text.index, dtype="datetime64[us, UTC]")
-    text = text.where(text.str.match(r"\d{4}[-/.]\d\d?[-/.]\d|\d{8}") | text.str.contains(MONTH_NAME))
-    text = text.str.replace(r"(?i)(?<=\d) ?(?:UTC|GMT)(?=[+-])", "", regex=True)
+    text = text.where(text.str.match(YEAR_FIRST) | text.str.contains(MONTH_NAME))
+    text = text.str.replace(r"(?i)(?<=\d) ?(?:UTC|GMT)(?=[+-])|(?<=[+-]\d{4}) \(.*\)$", "", regex=True)
     has_offset = text.str.contains(HAS_CLOCK) & (text != text.str.replace(OFFSET, "", regex=True))
     times = pd.to_datetime(text.where(has_offset), format="mixed", errors="coerce", utc=True).dt.as_unit("us")
     clocks = _clocks(text[~has_offset])
@@ -61,6 +63,8 @@ def _clocks(text: pd.Series) -> pd.Series:
             f"Line {named_zone.index[0]}: the zone in {named_zone.iloc[0]!r} is an abbreviation. "
             "Write it as an offset such as +01:00, or leave it out and give the time zone."
         )
+    # Whatever still looks like a zone was not understood, and must not pass for local time.
+    text = text[~text.str.contains(r"(?i):\d\d.*(?:[+-]\d|utc|gmt|z)|(?:utc|gmt)", na=True)]
     return pd.to_datetime(text, format="mixed", errors="coerce").dropna().dt.as_unit("us")
 
 

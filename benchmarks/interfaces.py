@@ -1,0 +1,114 @@
+"""Time the commands, the API and the pages on small and large synthetic inputs.
+
+python -m benchmarks.interfaces
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+from tests.pictures import write_classes
+from tests.system.server import Server, environment, launch_browser, manage, sign_in, wait_for
+
+START = datetime.fromisoformat("2024-01-01T00:00Z")
+ADDRESSES = {
+    "Fetch 100 images to label": "/api/v1/samples/?dataset=frames&unlabelled=true",
+    "Labelling page": "/label/frames/",
+    "Gallery": "/data/datasets/frames/",
+    "Data overview": "/data/",
+    "Monitor": "/monitor/",
+    "Dashboard": "/monitor/frames/",
+    "Predictions in the API": "/api/v1/predictions/?model=1&is_test=false",
+}
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def command(data: Path, *arguments: object) -> float:
+    return seconds(lambda: manage(data, *arguments).check_returncode())
+
+
+def write_photos(folder: Path, count: int) -> Path:
+    """1024×1024 JPEGs of about 200 kB, made distinct by a number after their end marker."""
+    texture = np.random.default_rng(count).integers(0, 255, (96, 96, 3), dtype=np.uint8)
+    folder.mkdir()
+    Image.fromarray(texture).resize((1024, 1024), Image.Resampling.BICUBIC).save(folder / ".base", "JPEG")
+    for number in range(count):
+        name = f"{START + timedelta(minutes=number):%Y%m%d_%H%M%S}Z.jpg"
+        (folder / name).write_bytes((folder / ".base").read_bytes() + str(number).encode())
+    return folder
+
+
+def write_log(path: Path, count: int) -> Path:
+    rows = (f"{START + timedelta(minutes=n):%Y-%m-%d %H:%M},{n % 30}.5,60,1003.2,3.1" for n in range(count))
+    path.write_text("\n".join(["time,temperature,humidity,pressure,wind", *rows]))
+    return path
+
+
+def time_commands(scratch: Path) -> None:
+    data = scratch / "commands"
+    command(data, "migrate")
+    print(f"train --help: {command(data, 'train', '--help'):.1f} s")
+    for count in (100, 3000):
+        place = ("--dataset", count, "--task", "sky", "--station", count)
+        taken = command(data, "import_images", write_photos(scratch / str(count), count), *place)
+        print(f"import_images, {count:,} photos: {taken:.1f} s")
+    for count in (1000, 200_000):
+        place = ("--station", f"log {count}", "--timezone", "UTC")
+        taken = command(data, "import_weather", write_log(scratch / "log.csv", count), *place)
+        print(f"import_weather, {count:,} rows: {taken:.1f} s")
+
+
+def time_requests(page: Page, server: Server) -> None:
+    token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "csrftoken")
+    client, label = page.request, {"sample": 1, "label": "other"}
+    requests = {name: partial(client.get, server.url + address) for name, address in ADDRESSES.items()}
+    save = partial(client.post, f"{server.url}/api/v1/labels/", data=label, headers={"X-CSRFToken": token})
+    for name, request in {"Save a label": save, **requests}.items():
+        times = [seconds(partial(request, fail_on_status_code=True)) for _ in range(15)]
+        print(f"  {name}: {statistics.median(times) * 1000:.0f} ms")
+
+
+def time_server(scratch: Path, page: Page) -> None:
+    data, frames = scratch / "server", write_classes(scratch / "frames")
+    command(data, "import_images", frames, "--dataset", "frames", "--task", "sandstorm", "--timezone", "UTC")
+    command(data, "train", "--dataset", "frames", "--model", "macnn", "--epochs", 3)
+    started = time.perf_counter()
+    server = Server(data)
+    try:
+        print(f"Start to address: {time.perf_counter() - started:.1f} s")
+        sign_in(page, server)
+        print(f"Idle web process: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
+        page.goto(f"{server.url}/models/1/")
+        page.get_by_role("button", name="Deploy").click()
+        wait_for(lambda: server.query("select 1 from jobs_job where kind = 'score' and status = 'succeeded'"))
+        page.goto("about:blank")
+        for count in (1000, 100_000):
+            subprocess.run(
+                [sys.executable, "-m", "benchmarks.fill", str(count)], env=environment(data), check=True
+            )
+            print(f"{count:,} images, median of 15:")
+            time_requests(page, server)
+    finally:
+        server.stop()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        time_commands(Path(folder))
+        time_server(Path(folder), launch_browser(playwright).new_page())

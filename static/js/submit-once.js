@@ -1,0 +1,9 @@
+// A double click must not launch a job twice.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || event.defaultPrevented) return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+  // In case the user stops the request and stays on the page.
+  setTimeout(() => (form.ariaBusy = null), 5000);
+});
