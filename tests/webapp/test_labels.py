@@ -67,7 +67,7 @@ def test_a_folder_never_overrules_a_person(meteorologist, sample, tmp_path):
 
 def test_lists_take_the_same_few_queries_however_long(meteorologist, dataset, django_assert_max_num_queries):
     for address in ("/api/v1/labels/", "/api/v1/samples/", dataset.get_absolute_url()):
-        with django_assert_max_num_queries(7):
+        with django_assert_max_num_queries(9):
             assert meteorologist.get(address).status_code == 200
 
 

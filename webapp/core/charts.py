@@ -50,7 +50,7 @@ def linked_panels(
     (width, height), rows = size, math.ceil(len(titles) / columns)
     layout: dict[str, Any] = {
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.02, "ygap": 0.1},
-        "margin": {"l": 0, "r": 90, "t": 30, "b": 4},
+        "margin": {"l": 0, "r": 100, "t": 30, "b": 4},
         "meta": {"aspect": columns * width / (rows * height) / (1.05 if rows > 1 else 1)},
         "showlegend": False,
         "annotations": [],

@@ -47,7 +47,7 @@ def timeline(board: Board) -> Figure | None:
     x_axis = axis(f"Time ({zone})", rangeselector=selector, **_opening_range(points, zone))
     return {
         "data": traces,
-        "layout": {"height": 340, "xaxis": x_axis, "yaxis": y_axis, "showlegend": is_storm},
+        "layout": {"height": 340, "xaxis": x_axis, "yaxis": y_axis, "showlegend": False},
     }
 
 

@@ -78,7 +78,7 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Sample]:
         samples = Sample.objects.visible_to(user_of(self.request)).detailed()
-        return samples.select_related("reading__station").order_by("id")
+        return samples.prefetch_related("reading__station").order_by("id")
 
     @extend_schema(
         parameters=[OpenApiParameter("size", enum=list(pictures.LONGEST_SIDES), default="large")],

@@ -49,7 +49,8 @@ class SampleQuerySet(models.QuerySet["Sample"]):
         return self.order_by(models.F("captured_at").desc(nulls_last=True), "-id")
 
     def detailed(self) -> Self:
-        return self.select_related("dataset", "station", "reading")
+        # Joining the tiny tables tempts SQLite to scan them first, and then to sort every sample.
+        return self.select_related("reading").prefetch_related("dataset", "station")
 
 
 class Sample(models.Model):

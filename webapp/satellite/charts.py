@@ -26,7 +26,7 @@ def rasters(result: Reconstruction, band: int) -> Figure:
         },
         **{"x0": dx / 2, "dx": dx, "y0": dy / 2, "dy": dy, "xaxis": "x3", "yaxis": "y3"},
         "colorscale": "Viridis",
-        "colorbar": colour_bar("Standard deviation (the scene's units)"),
+        "colorbar": colour_bar("Standard deviation<br>in the scene's units"),
         "hoverongaps": False,
         "hovertemplate": "± %{z:.3~g}<br>Column %{x:.0f}, row %{y:.0f}<extra></extra>",
     }

@@ -96,7 +96,7 @@ class ModelVersion(models.Model):
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):
     def detailed(self) -> Self:
-        return self.select_related("sample__station", "sample__dataset").defer("attention")
+        return self.select_related("sample").prefetch_related("sample__station").defer("attention")
 
 
 class Prediction(models.Model):

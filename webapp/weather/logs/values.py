@@ -15,11 +15,10 @@ MMHG_OR_HPA = (680, 800)
 def parse_values(text: pd.Series, name: str, column: Column) -> tuple[pd.Series, pd.Series]:
     """The values, with NaN where there is none, and which cells had to be dropped."""
     variable, (factor, offset) = VARIABLES[name], column.unit or Unit(1)
-    numbers = _numbers(text)
-    # 1,003 hPa cannot be a pressure of about one.
-    if "hpa" in name:
-        numbers = numbers.mask(text.str.fullmatch(r"1[.,]\d{3}"), numbers * 1000)
-    present = ~(text.str.lower().isin(MISSING) | numbers.isin(SENTINELS))
+    # A long log repeats a few thousand values, so each is read once.
+    distinct = pd.Series(text.unique(), index=text.unique(), dtype=str)
+    numbers = text.map(_numbers(distinct, is_pressure="hpa" in name))
+    present = ~(text.isin(distinct[distinct.str.lower().isin(MISSING)]) | numbers.isin(SENTINELS))
     values = (numbers * factor + offset).round(6).where(present)
     plausible = values.between(*variable.plausible)
     if plausible.sum() < present.sum() / 2:
@@ -34,10 +33,13 @@ def parse_values(text: pd.Series, name: str, column: Column) -> tuple[pd.Series,
     return values.where(plausible), present & ~plausible
 
 
-def _numbers(text: pd.Series) -> pd.Series:
+def _numbers(text: pd.Series, is_pressure: bool) -> pd.Series:
     text = text.str.normalize("NFKC").str.replace("−", "-").str.replace(r"[\s'’%]", "", regex=True)  # noqa: RUF001
     # Where a number has both marks, the first one groups thousands.
     text = text.str.replace(r"^(\d+)[.,](\d{3}[.,]\d+)$", r"\1\2", regex=True)
+    if is_pressure:
+        # 1,003 cannot be a pressure of about one.
+        text = text.str.replace(r"^1[.,](\d{3})$", r"1\1", regex=True)
     return pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype(float)
 
 
