@@ -62,6 +62,7 @@ class ReportingCommand(Command):
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
+    # A log file gets a line now and then, not one for every step.
     interval = 0.2 if sys.stderr.isatty() else 10
     with tqdm(total=1.0, bar_format=layout, mininterval=interval, miniters=0, smoothing=0, delay=0.5) as bar:
 

@@ -7,6 +7,7 @@ from typing import IO, Any
 from django.db import transaction
 
 from ml.errors import InputError
+from ml.progress import Progress, Step, silent
 from webapp.core.database import refresh_statistics
 from webapp.core.names import clean_name
 from webapp.samples import matching
@@ -30,12 +31,18 @@ class WeatherReport:
 
 
 def import_weather(
-    file: IO[bytes], file_name: str, station: str, timezone: str = "", dry_run: bool = False
+    file: IO[bytes],
+    file_name: str,
+    station: str,
+    timezone: str = "",
+    dry_run: bool = False,
+    progress: Progress = silent,
 ) -> WeatherReport:
     # pandas would double the idle memory of the web process.
     from webapp.weather.logs.reader import read_log
 
     station, zone = clean_name(station), zone_named(timezone or known_zone(station))
+    progress(Step(0, "Reading the log"))
     try:
         log = read_log(file, station, zone)
     except InputError as error:
@@ -43,6 +50,7 @@ def import_weather(
     rejected = [{"line": line, "reason": reason} for line, reason in log.problems.items()]
     report = WeatherReport(log.readings, rejected, log.notes)
     if not dry_run:
+        progress(Step(0.7, f"Storing {report.read:,} readings"))
         _store(report, timezone)
     return report
 

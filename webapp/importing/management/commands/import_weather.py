@@ -21,9 +21,9 @@ class Command(commands.ReportingCommand):
         parser.add_argument("--dry-run", action="store_true", help="Read the log, but store nothing.")
 
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
-        with options["file"].open("rb") as file:
+        with options["file"].open("rb") as file, commands.progress_bar() as progress:
             report = import_weather(
-                file, file.name, options["station"], options["timezone"], options["dry_run"]
+                file, file.name, options["station"], options["timezone"], options["dry_run"], progress
             )
         for reading in report.readings:
             reading["time_utc"] = reading["time_utc"].isoformat().replace("+00:00", "Z")
