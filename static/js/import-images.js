@@ -96,6 +96,7 @@ form.addEventListener("submit", async (event) => {
     $("failure").hidden = false;
   }
   $("send").disabled = isSending = false;
+  $("report").scrollIntoView({ block: "nearest" });
   $("next").hidden = !(total.imported + total.duplicates);
   for (const link of $("next").children) link.href = `${link.dataset.base}${encodeURIComponent(settings.get("dataset").trim())}/`;
 });

@@ -33,10 +33,10 @@ from webapp.weather.zones import to_utc, zone_named
 
 BATCH = 200
 NO_ZONE = (
-    "Their time is not in use, as its zone is unknown or daylight saving blurs it. Import again with a zone."
+    "The time is not used, as its zone is unknown or daylight saving blurs it. Import again with a zone."
 )
-NO_STATION = "They have a time but no station, so they get no weather. Import again with a station."
-CONFLICT = "They repeat a picture that has another label, which was kept."
+NO_STATION = "There is a time but no station, so no weather. Import again with a station."
+CONFLICT = "The same picture already has another label, which was kept."
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Importer:
             if not draft.captured_at or not self.station_name:
                 self.report.notes[NO_STATION if draft.captured_at else NO_ZONE] += 1
         if unknown_folder:
-            self.report.notes[f"Their folder {printable(unknown_folder)!r} was not taken as a class."] += 1
+            self.report.notes[f"The folder {printable(unknown_folder)!r} was not taken as a class."] += 1
         if not default_storage.exists(draft.file_name):
             default_storage.save(draft.file_name, ContentFile(content))
         return draft

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.template.defaultfilters import pluralize
 
 from ml.errors import InputError
 from ml.tasks import TASKS
@@ -37,4 +38,4 @@ class Command(commands.ReportingCommand):
         counts = "Pictures imported: {imported:,}. Labels: {labelled:,}. Duplicates: {duplicates:,}."
         yield counts.format(**result)
         yield from ("Refused {path}: {reason}".format(**one) for one in result["rejected"])
-        yield from (f"{count:,} files: {note}" for note, count in result["notes"].items())
+        yield from (f"{count:,} file{pluralize(count)}: {note}" for note, count in result["notes"].items())
