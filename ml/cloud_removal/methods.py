@@ -20,7 +20,6 @@ class Model(Protocol):
 class Method:
     """`fitter` is the `module:function` behind `fit`. The rest sizes the training sample."""
 
-    title: str
     fitter: str
     share: float
     floor: int
@@ -38,7 +37,6 @@ class Method:
 
 METHODS: Mapping[str, Method] = {
     "paper": Method(
-        "Exact Gaussian process, as in the paper",
         "ml.cloud_removal.regression:fit_bands",
         share=0.01,
         floor=100,

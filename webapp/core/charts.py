@@ -6,7 +6,7 @@ A point whose `customdata` is an address opens it when clicked.
 import math
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 
 Figure = dict[str, Any]
 
@@ -43,11 +43,16 @@ def colour_bar(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0, **options}
 
 
-def linked_panels(
-    titles: list[str], size: tuple[float, float], pictures: Sequence[str | None], columns: int
-) -> dict[str, Any]:
-    """A layout of pictures in a grid that zoom together, in pixels from the top left."""
-    (width, height), rows = size, math.ceil(len(titles) / columns)
+class Panel(NamedTuple):
+    title: str
+    picture: str | None = None
+    trace: dict[str, Any] | None = None
+
+
+def linked_panels(panels: Sequence[Panel], size: tuple[float, float], columns: int) -> Figure:
+    """Pictures and traces in a grid that zoom together, in pixels from the top left."""
+    (width, height), rows = size, math.ceil(len(panels) / columns)
+    traces = []
     layout: dict[str, Any] = {
         "grid": {"rows": rows, "columns": columns, "pattern": "independent", "xgap": 0.02, "ygap": 0.1},
         "margin": {"l": 0, "r": 100, "t": 30, "b": 4},
@@ -56,8 +61,10 @@ def linked_panels(
         "annotations": [],
         "images": [],
     }
-    for index, (title, picture) in enumerate(zip(titles, pictures, strict=True)):
+    for index, (title, picture, trace) in enumerate(panels):
         x, y = f"x{number(index)}", f"y{number(index)}"
+        # Plotly draws no panel that has no trace.
+        traces.append({**(trace or {"type": "scatter", "x": [], "y": []}), "xaxis": x, "yaxis": y})
         hidden = {"visible": False, "constrain": "domain"}
         x_link, y_link = ({"matches": "x"}, {"matches": "y"}) if index else ({}, {"scaleanchor": "x"})
         layout[f"xaxis{number(index)}"] = {**hidden, **x_link, "range": [0, width]}
@@ -67,4 +74,4 @@ def linked_panels(
         if picture:
             placed = {"xref": x, "yref": y, "x": 0, "y": 0, "sizex": width, "sizey": height}
             layout["images"].append({**placed, "source": picture, "sizing": "stretch", "layer": "below"})
-    return layout
+    return {"data": traces, "layout": layout}

@@ -25,7 +25,7 @@ from webapp.importing.folders import place
 from webapp.labeling import labels
 from webapp.labeling.models import Label, Source
 from webapp.samples import matching
-from webapp.samples.datasets import dataset_named
+from webapp.samples.datasets import checked_name
 from webapp.samples.models import Dataset, Sample
 from webapp.weather.models import Station
 from webapp.weather.stations import known_zone, station_named
@@ -79,7 +79,7 @@ def import_images(files: Sequence[Incoming], to: Destination, progress: Progress
 class Importer:
     def __init__(self, to: Destination) -> None:
         # Refuse bad settings before anything is stored.
-        dataset_named(to.dataset, to.task)
+        self.dataset_name = checked_name(to.dataset, to.task)
         self.station_name = to.station and clean_name(to.station)
         self.zone = zone_named(to.timezone or known_zone(to.station))
         self.to, self.report = to, Report()
@@ -115,9 +115,7 @@ class Importer:
 
     @transaction.atomic
     def _save(self, drafts: list[Sample]) -> None:
-        dataset, _ = Dataset.objects.get_or_create(
-            name=clean_name(self.to.dataset), defaults={"task": self.to.task}
-        )
+        dataset, _ = Dataset.objects.get_or_create(name=self.dataset_name, defaults={"task": self.to.task})
         station = station_named(self.station_name, self.to.timezone) if self.station_name else None
         known = {
             one.sha256: one for one in dataset.samples.filter(sha256__in=[draft.sha256 for draft in drafts])

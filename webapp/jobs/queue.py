@@ -4,19 +4,24 @@ import logging
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from webapp.accounts.models import User
 from webapp.celery import app
 from webapp.jobs.kinds import KINDS
-from webapp.jobs.models import Job, Status
+from webapp.jobs.models import ACTIVE, Job, Status
 
 logger = logging.getLogger(__name__)
 
 
 def draft(kind: str, title: str, parameters: dict[str, Any], user: User | None = None) -> Job:
     """An unsaved job, for `enqueue` or for `runner.run_here`."""
-    return Job(kind=kind, title=title, queue=KINDS[kind].queue, parameters=parameters, created_by=user)
+    return Job(kind=kind, title=title[:250], queue=KINDS[kind].queue, parameters=parameters, created_by=user)
+
+
+def in_progress() -> QuerySet[Job]:
+    return Job.objects.filter(status__in=ACTIVE).order_by("id")
 
 
 def enqueue(job: Job) -> Job:

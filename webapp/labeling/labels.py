@@ -1,6 +1,5 @@
 """The only code that writes labels, and with them Sample.label."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID, uuid4
 
@@ -9,6 +8,7 @@ from django.db import transaction
 from ml.errors import InputError
 from ml.tasks import TASKS
 from webapp.accounts.models import User
+from webapp.core.database import update_each
 from webapp.labeling.models import Label, Source
 from webapp.samples.models import Sample
 
@@ -16,12 +16,9 @@ from webapp.samples.models import Sample
 @transaction.atomic
 def append(labels: Sequence[Label]) -> None:
     Label.objects.bulk_create(labels)
-    by_class = defaultdict(list)
     for label in labels:
         label.sample.label = label.label
-        by_class[label.label].append(label.sample.pk)
-    for key, ids in by_class.items():
-        Sample.objects.filter(pk__in=ids).update(label=key)
+    update_each(Sample, [label.sample for label in labels], ["label"])
 
 
 @transaction.atomic

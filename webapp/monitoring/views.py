@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,7 +9,7 @@ from ml.tasks import CLASSES
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.core.pages import page_of
-from webapp.jobs.models import ACTIVE, Job
+from webapp.jobs import queue
 from webapp.monitoring import charts, deployments
 from webapp.monitoring.boards import Board, boards
 from webapp.monitoring.models import Deployment
@@ -17,13 +19,13 @@ from webapp.training.models import ModelVersion
 
 @requires(Role.VIEWER)
 def overview(request: HttpRequest) -> HttpResponse:
-    context = {
-        "boards": boards(),
-        "running": Job.objects.filter(status__in=ACTIVE).order_by("id"),
-        "has_images": Sample.objects.exists(),
-        "has_labels": Sample.objects.exclude(label="").exists(),
-        "has_model": ModelVersion.objects.exists(),
-    }
+    context: dict[str, Any] = {"boards": boards(), "running": queue.in_progress()}
+    if not context["boards"]:
+        context |= {
+            "has_images": Sample.objects.exists(),
+            "has_labels": Sample.objects.exclude(label="").exists(),
+            "has_model": ModelVersion.objects.exists(),
+        }
     return render(request, "monitoring/overview.html", context)
 
 

@@ -77,8 +77,10 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet):
     filterset_class = SampleFilter
 
     def get_queryset(self) -> QuerySet[Sample]:
-        samples = Sample.objects.visible_to(user_of(self.request)).detailed()
-        return samples.prefetch_related("reading__station").order_by("id")
+        samples = Sample.objects.visible_to(user_of(self.request))
+        if self.action == "image":
+            return samples
+        return samples.detailed().prefetch_related("reading__station").order_by("id")
 
     @extend_schema(
         parameters=[OpenApiParameter("size", enum=list(pictures.LONGEST_SIDES), default="large")],

@@ -5,15 +5,14 @@ from webapp.core.names import clean_name
 from webapp.samples.models import Dataset
 
 
-def dataset_named(name: str, task: str) -> Dataset:
-    """The dataset of that name, or an unsaved new one."""
+def checked_name(name: str, task: str) -> str:
+    """The cleaned name, unless it is taken by a dataset of another task."""
     name = clean_name(name)
-    dataset = Dataset.objects.filter(name=name).first() or Dataset(name=name, task=task)
-    if dataset.task != task:
+    if other := Dataset.objects.filter(name=name).exclude(task=task).first():
         raise InputError(
-            f"The dataset {name!r} is for the {dataset.task} task, not {task}. Choose another name."
+            f"The dataset {name!r} is for the {other.task} task, not {task}. Choose another name."
         )
-    return dataset
+    return name
 
 
 def with_counts() -> QuerySet[Dataset]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ml.cloud_removal import preview
 from ml.cloud_removal.outputs import UNCERTAINTY
-from webapp.core.charts import Figure, colour_bar, linked_panels
+from webapp.core.charts import Figure, Panel, colour_bar, linked_panels
 from webapp.satellite.models import Reconstruction
 
 UNCERTAINTY_SIDE = 640
@@ -24,7 +24,10 @@ def rasters(result: Reconstruction, band: int) -> Figure:
             "shape": "{},{}".format(*values.shape),
             "bdata": base64.b64encode(values.tobytes()).decode(),
         },
-        **{"x0": dx / 2, "dx": dx, "y0": dy / 2, "dy": dy, "xaxis": "x3", "yaxis": "y3"},
+        "x0": dx / 2,
+        "dx": dx,
+        "y0": dy / 2,
+        "dy": dy,
         "colorscale": "Viridis",
         "colorbar": colour_bar("Standard deviation<br>in the scene's units"),
         "hoverongaps": False,
@@ -32,12 +35,14 @@ def rasters(result: Reconstruction, band: int) -> Figure:
     }
     if np.isfinite(values).any():
         heatmap["zmin"], heatmap["zmax"] = np.nanpercentile(values, (0, 98)).tolist()
-    # Plotly draws no panel that has no trace.
-    empty = [{"type": "scatter", "x": [], "y": [], "xaxis": f"x{n}", "yaxis": f"y{n}"} for n in ("", "2")]
-    addresses = [result.file_url("cloudy.png"), result.file_url("filled.png"), None]
-    layout = linked_panels(["Cloudy", "Filled", "Uncertainty"], (width, height), addresses, columns=3)
+    panels = [
+        Panel("Cloudy", result.file_url("cloudy.png")),
+        Panel("Filled", result.file_url("filled.png")),
+        Panel("Uncertainty", trace=heatmap),
+    ]
+    figure = linked_panels(panels, (width, height), columns=3)
     frame = {"type": "rect", "xref": "x3", "yref": "y3", "x0": 0, "y0": 0, "x1": width, "y1": height}
-    layout["shapes"] = [
+    figure["layout"]["shapes"] = [
         {**frame, "fillcolor": "rgba(138,143,152,0.25)", "line": {"width": 0}, "layer": "below"}
     ]
-    return {"data": [*empty, heatmap], "layout": layout}
+    return figure

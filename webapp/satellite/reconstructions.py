@@ -19,7 +19,7 @@ def launch(
         raise InputError("The references must be scenes of the target's site.")
     parameters = {"target": target.pk, "references": ids, "method": method}
     return queue.enqueue(
-        queue.draft("remove_clouds", f"Remove clouds from {target.site}, {target}"[:250], parameters, user)
+        queue.draft("remove_clouds", f"Remove clouds from {target.site}, {target}", parameters, user)
     )
 
 

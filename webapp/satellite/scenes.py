@@ -28,7 +28,6 @@ DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)")
 
 @dataclass
 class Report:
-    site: Site | None = None
     added: list[Scene] = field(default_factory=list)
     rejected: list[dict[str, str]] = field(default_factory=list)
 
@@ -41,12 +40,9 @@ def add_scenes(site_name: str, files: Sequence[File]) -> Report:
         groups.setdefault(MASK_SUFFIX.sub("", PurePath(_name(file)).stem), []).append(file)
     for name, group in groups.items():
         try:
-            scene = _add(site_name, name, group)
+            report.added.append(_add(site_name, name, group))
         except InputError as error:
             report.rejected.append({"path": ", ".join(map(_name, group)), "reason": str(error)})
-        else:
-            report.site = scene.site
-            report.added.append(scene)
     return report
 
 

@@ -9,7 +9,7 @@ from ml.errors import InputError
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.core.pages import page_of
-from webapp.jobs.models import ACTIVE, Job
+from webapp.jobs import queue
 from webapp.satellite import charts, reconstructions
 from webapp.satellite.forms import ReconstructionForm, SceneUploadForm
 from webapp.satellite.models import Reconstruction, Site
@@ -23,7 +23,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "sites": Site.objects.annotate(dates=Count("scenes")).order_by("name"),
         "page": page_of(request, Reconstruction.objects.select_related("target__site"), size=12),
-        "running": Job.objects.filter(kind="remove_clouds", status__in=ACTIVE).order_by("id"),
+        "running": queue.in_progress().filter(kind="remove_clouds"),
     }
     return render(request, "satellite/overview.html", context)
 
@@ -35,9 +35,9 @@ def upload(request: HttpRequest) -> HttpResponse:
         report = add_scenes(form.cleaned_data["site"], form.cleaned_data["scenes"])
         for refusal in report.rejected:
             messages.error(request, "Refused {path}: {reason}".format(**refusal))
-        if report.site:
+        if report.added:
             messages.success(request, f"Scenes added: {len(report.added)}.")
-            return redirect(report.site)
+            return redirect(report.added[0].site)
     return render(request, "form_page.html", {"form": form, "title": "Add satellite scenes", "action": "Add"})
 
 

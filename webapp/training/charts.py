@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import reverse
 
 from ml.tasks import CLASSES
-from webapp.core.charts import Figure, axis, colour_bar, linked_panels, number
+from webapp.core.charts import Figure, Panel, axis, colour_bar, linked_panels
 from webapp.samples import pictures
 from webapp.training.models import ModelVersion, Prediction
 
@@ -51,20 +51,14 @@ def attention(prediction: Prediction) -> Figure:
     maps, network = prediction.attention_maps, prediction.version.network
     size = pictures.displayed_size(prediction.sample)
     seen = prediction.version.card["recipe"]["crop"] / prediction.version.card["recipe"]["resize"]
-    layout = linked_panels(
-        ["Picture", *maps], size, [prediction.sample.picture_url] * (len(maps) + 1), columns=2
-    )
-    layout["coloraxis"] = {"colorscale": GLOW, "colorbar": colour_bar(network.attention_unit)}
-    traces = [
-        _overlay(values, index, size, seen, network.attention_unit)
-        for index, values in enumerate(maps.values(), 1)
-    ]
-    return {"data": [{"type": "scatter", "x": [], "y": []}, *traces], "layout": layout}
+    picture, unit = prediction.sample.picture_url, network.attention_unit
+    overlays = [Panel(name, picture, _overlay(values, size, seen, unit)) for name, values in maps.items()]
+    figure = linked_panels([Panel("Picture", picture), *overlays], size, columns=2)
+    figure["layout"]["coloraxis"] = {"colorscale": GLOW, "colorbar": colour_bar(unit)}
+    return figure
 
 
-def _overlay(
-    values: list[list[float]], panel: int, size: tuple[int, int], seen: float, unit: str
-) -> dict[str, Any]:
+def _overlay(values: list[list[float]], size: tuple[int, int], seen: float, unit: str) -> dict[str, Any]:
     width, height = size
     dx, dy = width * seen / len(values[0]), height * seen / len(values)
     return {
@@ -74,8 +68,6 @@ def _overlay(
         "y0": height * (1 - seen) / 2 + dy / 2,
         "dx": dx,
         "dy": dy,
-        "xaxis": f"x{number(panel)}",
-        "yaxis": f"y{number(panel)}",
         "zsmooth": "best",
         "coloraxis": "coloraxis",
         "hovertemplate": f"{unit}: %{{z:.2f}}<extra></extra>",

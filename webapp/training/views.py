@@ -8,7 +8,6 @@ from webapp.accounts.models import Role
 from webapp.core.pages import errors_into, page_of
 from webapp.jobs import queue
 from webapp.jobs.charts import curves
-from webapp.jobs.models import ACTIVE, Job
 from webapp.samples.models import Dataset
 from webapp.training import charts
 from webapp.training.filters import PredictionFilter
@@ -21,7 +20,7 @@ from webapp.weather.variables import VARIABLES
 @requires(Role.VIEWER)
 def model_list(request: HttpRequest) -> HttpResponse:
     versions = ModelVersion.objects.select_related("snapshot__dataset", "deployment")
-    running = Job.objects.filter(kind="train", status__in=ACTIVE).order_by("id")
+    running = queue.in_progress().filter(kind="train")
     return render(request, "training/list.html", {"page": page_of(request, versions), "running": running})
 
 
