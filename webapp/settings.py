@@ -19,6 +19,7 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 DEMO = data_folder.is_demo()
 DATA_DIR = data_folder.create()
 WEIGHTS_DIR = Path(folder).expanduser().resolve() if (folder := env.str("SKYSIFT_WEIGHTS_DIR", "")) else None
+PROBE = env.bool("SKYSIFT_PROBE", default=True)
 
 SECRET_KEY = data_folder.secret_key()
 DEBUG = env.bool("SKYSIFT_DEBUG", default=False)
@@ -41,9 +42,11 @@ INSTALLED_APPS = [
     "webapp.jobs",
     "webapp.weather",
     "webapp.samples",
+    "webapp.probe",
     "webapp.labeling",
     "webapp.importing",
     "webapp.training",
+    "webapp.gallery",
     "webapp.monitoring",
     "webapp.satellite",
     "webapp.serving",

@@ -4,9 +4,11 @@ from rest_framework.routers import APIRootView, DefaultRouter
 
 from webapp.accounts.api import UserViewSet
 from webapp.accounts.models import Role
+from webapp.gallery.api import ExportViewSet
 from webapp.importing.api import ImportViewSet
 from webapp.jobs.api import JobViewSet
-from webapp.labeling.api import LabelViewSet
+from webapp.labeling.api import BatchViewSet, LabelViewSet
+from webapp.labeling.queue_api import QueueViewSet
 from webapp.monitoring.api import DeploymentViewSet
 from webapp.samples.api import DatasetViewSet, SampleViewSet, StationViewSet
 from webapp.satellite.api import ReconstructionViewSet, SceneViewSet
@@ -26,6 +28,9 @@ api.register("imports", ImportViewSet, basename="import")
 api.register("datasets", DatasetViewSet)
 api.register("samples", SampleViewSet)
 api.register("labels", LabelViewSet)
+api.register("label-batches", BatchViewSet, basename="batch")
+api.register("queue", QueueViewSet, basename="queue")
+api.register("exports", ExportViewSet, basename="export")
 api.register("stations", StationViewSet)
 api.register("readings", ReadingViewSet)
 api.register("runs", RunViewSet, basename="run")
@@ -37,7 +42,17 @@ api.register("scenes", SceneViewSet)
 api.register("reconstructions", ReconstructionViewSet)
 api.register("users", UserViewSet)
 
-PAGE_APPS = ("accounts", "jobs", "samples", "labeling", "importing", "training", "monitoring", "satellite")
+PAGE_APPS = (
+    "accounts",
+    "jobs",
+    "samples",
+    "labeling",
+    "importing",
+    "training",
+    "gallery",
+    "monitoring",
+    "satellite",
+)
 
 urlpatterns = [
     path("", views.home, name="home"),

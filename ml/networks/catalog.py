@@ -31,7 +31,7 @@ class Recipe:
 class NetworkEntry:
     title: str
     summary: str
-    task: str
+    task: str | None  # None if it suits both.
     class_path: str
     uses_weather: bool
     attention_names: tuple[str, ...]
@@ -40,6 +40,20 @@ class NetworkEntry:
     presets: dict[str, Recipe]
 
 
+PRESETS = ("paper", "quick")
+PROBE_LENGTH = 768
+PROBE_RECIPE = Recipe(
+    resize=224,
+    crop=224,
+    epochs=20,
+    batch_size=32,
+    optimiser="adam",
+    learning_rate=0.03,
+    momentum=0.9,
+    schedule="cosine",
+    flip=False,
+    frozen_encoder=True,
+)
 NETWORKS = {
     "mmfn": NetworkEntry(
         title="MMFN",
@@ -113,5 +127,15 @@ NETWORKS = {
             ),
         },
     ),
+    "probe": NetworkEntry(
+        title="Probe",
+        summary="for either task, and for few labels: a head on frozen DINOv2 features",
+        task=None,
+        class_path="ml.networks.probe:Probe",
+        uses_weather=False,
+        attention_names=("Class token",),
+        attention_unit="Share of the strongest",
+        attention_meaning="Bright places are those that DINOv2's last layer attended to most.",
+        presets=dict.fromkeys(PRESETS, PROBE_RECIPE),
+    ),
 }
-PRESETS = ("paper", "quick")

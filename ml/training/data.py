@@ -34,6 +34,11 @@ def centre_crop(pixels: Tensor, crop: int) -> Tensor:
     return pixels[:, margin : margin + crop, margin : margin + crop]
 
 
+@torch.no_grad()
+def encode(network: Network, recipe: Recipe, pixels: Tensor) -> Tensor:
+    return network.encode_pixels(centre_crop(pixels, recipe.crop)).visual.cpu()
+
+
 def augment(pixels: Tensor, crop: int, flip: bool) -> Tensor:
     """A random crop of each picture, mirrored half of the time if `flip` is set."""
     corners = torch.randint(pixels.shape[1] - crop + 1, (len(pixels), 2)).tolist()
@@ -52,17 +57,22 @@ class TrainingData:
         self.weather = torch.from_numpy(weather).to(device)
         self.targets = torch.tensor(targets, device=device)
 
-    @torch.no_grad()
     def load(self, examples: Sequence[Example], scratch: Path, progress: Progress) -> None:
         self.network.eval()
         for start in range(0, len(examples), INFERENCE_BATCH):
             progress(Step(start / len(examples), f"Reading images: {start:,} of {len(examples):,}"))
-            batch = read_pixels(examples[start : start + INFERENCE_BATCH], self.recipe.resize)
-            if self.recipe.frozen_encoder:
-                batch = self.network.encode_pixels(centre_crop(batch, self.recipe.crop)).visual.cpu()
+            batch = self._read(examples[start : start + INFERENCE_BATCH])
             if start == 0:
                 self.rows = _file_backed_like(batch.numpy(), len(examples), scratch)
             self.rows[start : start + len(batch)] = batch
+
+    def _read(self, examples: Sequence[Example]) -> Tensor:
+        if not self.recipe.frozen_encoder:
+            return read_pixels(examples, self.recipe.resize)
+        known = [example.encoding for example in examples if example.encoding is not None]
+        if len(known) == len(examples):
+            return torch.from_numpy(np.stack(known))
+        return encode(self.network, self.recipe, read_pixels(examples, self.recipe.resize))
 
     def visual(self, indices: Tensor) -> Tensor:
         """The encodings of these examples, augmented if the network is in training mode."""

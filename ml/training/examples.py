@@ -19,6 +19,8 @@ class Example:
     path: Path
     weather: Weather = field(default_factory=dict)
     label: str = ""
+    # What the run's frozen encoder makes of the picture, if that is known already.
+    encoding: np.ndarray | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

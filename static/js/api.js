@@ -13,11 +13,14 @@ export class ApiError extends Error {
 
 export const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
 
-export async function call(url, body, extraHeaders = {}) {
+// Uploads take as long as they take. Anything else that is this late is on a dead connection.
+const PATIENCE_MS = 20_000;
+
+export async function call(url, body, extraHeaders = {}, extraOptions = {}) {
   const isForm = body instanceof FormData;
   const headers = { "X-CSRFToken": csrfToken(), ...extraHeaders, ...(isForm ? {} : { "Content-Type": "application/json" }) };
   const options = body ? { method: "POST", headers, body: isForm ? body : JSON.stringify(body) } : {};
-  const response = await fetch(url, options).catch(() => {
+  const response = await fetch(url, { ...options, ...extraOptions, signal: isForm ? null : AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
     throw new ApiError(0, "The server does not answer.");
   });
   if (response.ok) return response.json();

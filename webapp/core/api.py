@@ -5,7 +5,7 @@ from django.core.exceptions import TooManyFilesSent
 from rest_framework import exceptions, views
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import IntegerField, Serializer
 
 from ml.errors import InputError
 
@@ -26,3 +26,8 @@ def validated(serializer_class: type[Serializer], request: Request) -> dict[str,
     serializer = serializer_class(data=request.data)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
+
+
+class IdField(IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=2**63 - 1, **options)

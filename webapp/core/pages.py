@@ -22,3 +22,9 @@ def errors_into(form: BaseForm) -> Iterator[None]:
         yield
     except InputError as error:
         form.add_error(None, str(error))
+
+
+def id_in(request: HttpRequest, name: str) -> int | None:
+    """A number in the address, if it could be an id."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 16 else None

@@ -11,7 +11,9 @@ from webapp.accounts.models import Role
 from webapp.core.api import validated
 from webapp.importing.files import Incoming
 from webapp.importing.images import Destination, import_images
+from webapp.importing.labels import import_labels
 from webapp.importing.weather import import_weather
+from webapp.samples import datasets
 from webapp.samples.models import TASK_CHOICES
 
 
@@ -55,6 +57,26 @@ class WeatherReportSerializer(serializers.Serializer):
     notes = serializers.ListField(child=serializers.CharField())
 
 
+class LabelImportSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    dataset = serializers.CharField()
+    replace = serializers.BooleanField(
+        default=False, help_text="Replace labels that differ, instead of sending them to review."
+    )
+
+
+class LabelReportSerializer(serializers.Serializer):
+    labelled = serializers.IntegerField()
+    set_aside = serializers.IntegerField()
+    disputed = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    without_label = serializers.IntegerField()
+    rejected = serializers.ListField(
+        child=serializers.DictField(), help_text="Each has a place, a picture and a reason."
+    )
+    batch = serializers.UUIDField(allow_null=True, help_text="For undoing the import at label-batches/.")
+
+
 class ImportViewSet(viewsets.ViewSet):
     read_role = write_role = Role.METEOROLOGIST
     parser_classes = [MultiPartParser]
@@ -78,3 +100,12 @@ class ImportViewSet(viewsets.ViewSet):
         """Import a station log in CSV, and match the station's images to it."""
         given = validated(WeatherImportSerializer, request)
         return Response(WeatherReportSerializer(import_weather(**given, file_name=given["file"].name)).data)
+
+    @extend_schema(request=LabelImportSerializer, responses=LabelReportSerializer)
+    @action(detail=False, methods=["post"])
+    def labels(self, request: Request) -> Response:
+        """Import labels for a dataset's pictures, from CSV or an export of Label Studio."""
+        given = validated(LabelImportSerializer, request)
+        file, dataset = given["file"], datasets.named(given["dataset"])
+        report = import_labels(file, file.name, dataset, user_of(request), given["replace"])
+        return Response(LabelReportSerializer(report).data)

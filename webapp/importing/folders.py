@@ -18,22 +18,30 @@ class Placement(NamedTuple):
     unknown_folder: str
 
 
+def class_named(name: str, task: Task) -> str:
+    """The key of the class that a folder or a cell names, or nothing."""
+    squashed = letters(name)
+    # ST01 is a station, not stratus.
+    if len(squashed) == 2 and re.search(r"[^\W\d_].*\d", name):
+        return ""
+    return next((one.key for one in task.classes if squashed in (letters(one.key), *one.folder_names)), "")
+
+
 def place(path: str, root: str, task: Task) -> Placement:
     """`path` is relative to the imported folder, which is called `root`.
 
     The class is named by the innermost folder that is neither a split nor a number such as a date.
     """
     folders = [root, *path.split("/")[:-1]]
-    names = [re.sub(r"[\W\d_]", "", folder.lower()) for folder in folders]
+    names = list(map(letters, folders))
     split = next((SPLITS[folder.lower()] for folder in reversed(folders) if folder.lower() in SPLITS), "")
     depth = max((depth for depth, name in enumerate(names) if name and name not in SPLITS), default=0)
-    classes = {
-        name: one.key for one in task.classes for name in (one.key.replace("_", ""), *one.folder_names)
-    }
-    # ST01 is a station, not stratus.
-    is_code = len(names[depth]) == 2 and re.search(r"[^\W\d_].*\d", folders[depth])
-    label = "" if is_code else classes.get(names[depth], "")
+    label = class_named(folders[depth], task)
     if depth == 0:
         # A folder of frames for the sandstorm task is often called "sandstorm" whatever they show.
         return Placement("", split, root) if label == task.key else Placement(label, split, "")
     return Placement(label, split, "" if label else folders[depth])
+
+
+def letters(name: str) -> str:
+    return re.sub(r"[\W\d_]", "", name.lower())

@@ -1,7 +1,7 @@
 from django import forms
 
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
-from webapp.samples.models import TASK_CHOICES
+from webapp.samples.models import TASK_CHOICES, Dataset
 from webapp.weather.zones import validate_zone
 
 
@@ -38,3 +38,16 @@ class WeatherImportForm(forms.Form):
     file = forms.FileField(label="CSV file")
     station = name_field("stations", "A new name creates a station.")
     timezone = zone_field()
+
+
+class LabelImportForm(forms.Form):
+    file = forms.FileField(help_text="CSV, or Label Studio's JSON, JSON-MIN or CSV.")
+    dataset = forms.ModelChoiceField(
+        Dataset.objects.all(),
+        to_field_name="name",
+        empty_label="Choose…",
+        help_text="Import its pictures first.",
+    )
+    replace = forms.BooleanField(
+        label="Replace labels that differ", required=False, help_text="Otherwise they go to review."
+    )

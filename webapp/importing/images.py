@@ -24,9 +24,9 @@ from webapp.importing.files import Incoming, files_under, is_clutter
 from webapp.importing.folders import place
 from webapp.labeling import labels
 from webapp.labeling.models import Label, Source
-from webapp.samples import matching
+from webapp.samples import matching, tallies
 from webapp.samples.datasets import checked_name
-from webapp.samples.models import Dataset, Sample
+from webapp.samples.models import Dataset, Sample, Status
 from webapp.weather.models import Station
 from webapp.weather.stations import known_zone, station_named
 from webapp.weather.zones import to_utc, zone_named
@@ -36,7 +36,7 @@ NO_ZONE = (
     "The time is not used, as its zone is unknown or daylight saving blurs it. Import again with a zone."
 )
 NO_STATION = "There is a time but no station, so no weather. Import again with a station."
-CONFLICT = "The same picture already has another label, which was kept."
+CONFLICT = "The same picture already has another label, so it waits for review."
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,7 @@ class Importer:
         known = {
             one.sha256: one for one in dataset.samples.filter(sha256__in=[draft.sha256 for draft in drafts])
         }
-        # A picture whose label someone has undone stays without one.
-        decided = set(
-            Label.objects.filter(sample__in=known.values()).values_list("sample__sha256", flat=True)
-        )
-        new, folder_labels = [], []
+        new, placed = [], []
         for draft in drafts:
             draft.dataset, draft.station = dataset, station
             sample = known.setdefault(draft.sha256, draft)
@@ -132,16 +128,26 @@ class Importer:
                 new.append(draft)
             elif _complete(sample, draft, zone_was_given=bool(self.to.timezone)) and sample.pk:
                 sample.save()
-            if draft.label and draft.sha256 not in decided:
-                decided.add(draft.sha256)
-                sample.label = draft.label
-                folder_labels.append(
-                    Label(sample=sample, label=draft.label, source=Source.FOLDER, author=self.to.user)
-                )
-            elif draft.label and draft.label != sample.label:
-                self.report.notes[CONFLICT] += 1
+            if draft.label:
+                placed.append((sample, draft.label, draft.path))
+                draft.label = ""
         Sample.objects.bulk_create(new)
-        labels.append(folder_labels)
+        tallies.add({(dataset.pk, Status.OPEN, ""): len(new)})
+        offered = labels.offer(
+            [
+                Label(
+                    sample=sample,
+                    label=key,
+                    source=Source.FOLDER,
+                    origin=path,
+                    author=self.to.user,
+                    is_blind=True,
+                )
+                for sample, key, path in placed
+            ]
+        )
+        conflicts = sum(label.label != label.sample.label for label in offered)
+        self.report.notes += Counter({CONFLICT: conflicts})
         for own in Station.objects.filter(
             pk__in={one.station_id for one in known.values() if one.station_id}
         ):
@@ -149,7 +155,7 @@ class Importer:
         Dataset.objects.filter(pk=dataset.pk).update(revision=F("revision") + 1)
         self.report.imported += len(new)
         self.report.duplicates += len(drafts) - len(new)
-        self.report.labelled += len(folder_labels)
+        self.report.labelled += len(offered) - conflicts
 
 
 def _complete(sample: Sample, copy: Sample, zone_was_given: bool) -> bool:

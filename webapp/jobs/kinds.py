@@ -6,7 +6,9 @@ from typing import NamedTuple
 LONG = "long"
 # A short job runs in the worker itself, which keeps models loaded.
 SHORT = "short"
-QUEUES = (LONG, SHORT)
+# Like a short job, but it may go on for hours, so it has its own worker and only spare processor time.
+BACKGROUND = "background"
+QUEUES = (LONG, SHORT, BACKGROUND)
 
 
 class Kind(NamedTuple):
@@ -18,5 +20,6 @@ KINDS = {
     "train": Kind(LONG, "webapp.training.handlers:train_model"),
     "remove_clouds": Kind(LONG, "webapp.satellite.handlers:reconstruct"),
     "score": Kind(SHORT, "webapp.monitoring.handlers:score_images"),
+    "probe": Kind(BACKGROUND, "webapp.probe.handlers:learn_from_labels"),
     "build_demo": Kind(SHORT, "webapp.demo.handlers:build_demo"),
 }

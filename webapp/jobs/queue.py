@@ -30,6 +30,15 @@ def enqueue(job: Job) -> Job:
     return job
 
 
+def run_again(job: Job) -> Job:
+    """Queue a job that has ended, as if it were new."""
+    job.log.all().delete()
+    job.status, job.error, job.stage, job.crashes, job.fraction = Status.QUEUED, "", "", 0, 0
+    job.is_sent = job.cancel_requested = False
+    job.started_at = job.finished_at = None
+    return enqueue(job)
+
+
 def send_waiting() -> None:
     """Tell the broker of queued jobs. If it is down they wait, and the scheduler tries again."""
     for job in Job.objects.filter(status=Status.QUEUED, is_sent=False).order_by("id"):

@@ -1,10 +1,14 @@
+from typing import Any
+
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
+from rest_framework.response import Response
 
 from ml.errors import InputError
 from webapp.accounts.access import user_of
@@ -12,6 +16,7 @@ from webapp.accounts.models import Role
 from webapp.samples import datasets, matching, pictures
 from webapp.samples.filters import SampleFilter
 from webapp.samples.models import Dataset, Sample
+from webapp.samples.surroundings import surroundings
 from webapp.weather.api import ReadingSerializer
 from webapp.weather.models import Station
 
@@ -19,7 +24,7 @@ from webapp.weather.models import Station
 class StationSerializer(serializers.ModelSerializer):
     class Meta:
         model = Station
-        fields = ["id", "name", "timezone", "tolerance_minutes"]
+        fields = ["id", "name", "timezone", "tolerance_minutes", "latitude", "longitude"]
 
 
 class StationViewSet(viewsets.ModelViewSet):
@@ -36,19 +41,22 @@ class StationViewSet(viewsets.ModelViewSet):
 
 
 class DatasetSerializer(serializers.ModelSerializer):
-    images = serializers.IntegerField()
-    labelled = serializers.IntegerField()
+    images = serializers.IntegerField(read_only=True)
+    labelled = serializers.IntegerField(read_only=True)
 
     class Meta:
         model = Dataset
-        fields = ["id", "name", "task", "images", "labelled", "created_at"]
+        fields = ["id", "name", "task", "images", "labelled", "second_opinion_pct", "created_at"]
+        read_only_fields = ["name", "task"]
 
 
-class DatasetViewSet(viewsets.ReadOnlyModelViewSet):
+class DatasetViewSet(viewsets.ModelViewSet):
     """Datasets. Importing images creates one."""
 
     read_role = Role.METEOROLOGIST
+    write_role = Role.ADMIN
     queryset = datasets.with_counts()
+    http_method_names = ["get", "patch", "head", "options"]
     serializer_class = DatasetSerializer
     filterset_fields = ["name", "task"]
 
@@ -64,7 +72,7 @@ class SampleSerializer(serializers.ModelSerializer):
         model = Sample
         fields = [
             *("id", "dataset", "path", "sha256", "station", "captured_at", "clock", "clock_source"),
-            *("reading", "split", "label", "image", "facts"),
+            *("reading", "split", "label", "status", "reason", "image", "facts"),
         ]
 
 
@@ -78,9 +86,18 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Sample]:
         samples = Sample.objects.visible_to(user_of(self.request))
-        if self.action == "image":
+        if self.action in ("image", "surroundings"):
             return samples
         return samples.detailed().prefetch_related("reading__station").order_by("id")
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        return queryset if self.detail else super().filter_queryset(queryset)
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def surroundings(self, request: Request, pk: str) -> Response:
+        """The camera's frames just `before` and `after` this one, and the weather's `trends` up to it."""
+        return Response(surroundings(self.get_object()))
 
     @extend_schema(
         parameters=[OpenApiParameter("size", enum=list(pictures.LONGEST_SIDES), default="large")],

@@ -1,8 +1,9 @@
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 
 from ml.errors import InputError
 from webapp.core.names import clean_name
-from webapp.samples.models import Dataset
+from webapp.samples.models import Dataset, Status
+from webapp.weather.models import Station
 
 
 def checked_name(name: str, task: str) -> str:
@@ -17,13 +18,19 @@ def checked_name(name: str, task: str) -> str:
 
 def with_counts() -> QuerySet[Dataset]:
     return Dataset.objects.annotate(
-        images=Count("samples"),
-        labelled=Count("samples", filter=~Q(samples__label="")),
-        unlabelled=Count("samples", filter=Q(samples__label="")),
+        images=Sum("tallies__count", default=0),
+        labelled=Sum("tallies__count", filter=~Q(tallies__label=""), default=0),
+        unlabelled=Sum("tallies__count", filter=Q(tallies__status=Status.OPEN), default=0),
     ).order_by("name")
 
 
-def label_counts(dataset: Dataset) -> dict[str, int]:
-    """Images of each class in the task's order, and under "" those without a label."""
-    counts = dict(dataset.samples.values_list("label").annotate(Count("id")))
-    return {key: counts.get(key, 0) for key in [*(image_class.key for image_class in dataset.classes), ""]}
+def named(name: str) -> Dataset:
+    try:
+        return Dataset.objects.get(name=name)
+    except Dataset.DoesNotExist:
+        known = ", ".join(Dataset.objects.values_list("name", flat=True)) or "none; import images first"
+        raise InputError(f"There is no dataset {name!r}. Datasets: {known}.") from None
+
+
+def stations(dataset: Dataset) -> QuerySet[Station]:
+    return Station.objects.filter(Exists(dataset.samples.filter(station=OuterRef("pk"))))

@@ -1,19 +1,78 @@
-from django.db.models import QuerySet
+"""The one set of filters behind the gallery, the API's list of samples, and exports."""
+
+from django import forms
+from django.db.models import Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
 
-from webapp.samples.models import Dataset, Sample
+from webapp.accounts.models import User
+from webapp.samples.models import Dataset, Reason, Sample, Status
+from webapp.weather.models import Reading, Station
+
+Samples = QuerySet[Sample]
+# Up to this many readings, it is quicker to go from them to their pictures than to try each picture.
+RARE_READINGS = 300
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField
+
+
+class NameFilter(filters.CharFilter):
+    """Without a join, an index gives the samples in order."""
+
+    def __init__(self, table: type[Dataset | Station | User], column: str = "name") -> None:
+        super().__init__()
+        self.table, self.column = table, column
+
+    def filter(self, samples: Samples, value: str) -> Samples:
+        if not value:
+            return samples
+        named = self.table._default_manager.filter(**{self.column: value}).order_by().values("pk")[:1]
+        return samples.filter(**{self.field_name: named})
+
+
+class WeatherFilter(filters.RangeFilter):
+    def filter(self, samples: Samples, value: slice | None) -> Samples:
+        if not value:
+            return samples
+        bounds = {"gte": value.start, "lte": value.stop}
+        within = {f"{self.field_name}__{side}": float(one) for side, one in bounds.items() if one is not None}
+        readings = Reading.objects.filter(**within)
+        if readings[RARE_READINGS:].exists():
+            return samples.filter(Exists(readings.filter(pk=OuterRef("reading"))))
+        return samples.filter(pk__in=Sample.objects.filter(reading__in=readings).values("pk"))
 
 
 class SampleFilter(filters.FilterSet):
-    dataset = filters.CharFilter(method="filter_dataset")
-    station = filters.CharFilter("station__name")
+    dataset = NameFilter(Dataset)
+    station = NameFilter(Station)
+    labeller = NameFilter(User, "username")
     label = filters.CharFilter()
+    status = filters.ChoiceFilter(choices=Status.choices)
+    reason = filters.ChoiceFilter(choices=Reason.choices, method="filter_reason")
     unlabelled = filters.BooleanFilter(method="filter_unlabelled")
-    after = filters.NumberFilter("id", "gt", label="Only ids above this")
+    since = filters.IsoDateTimeFilter("captured_at", "gte")
+    until = filters.IsoDateTimeFilter("captured_at", "lte")
+    temperature_c = WeatherFilter()
+    humidity_pct = WeatherFilter()
+    station_pressure_hpa = WeatherFilter()
+    sea_level_pressure_hpa = WeatherFilter()
+    altimeter_hpa = WeatherFilter()
+    wind_speed_ms = WeatherFilter()
+    disagrees_with = IdFilter(
+        method="filter_disagreement", label="The id of a model that predicts another class"
+    )
+    after = IdFilter("id", "gt", label="Only ids above this")
 
-    def filter_dataset(self, samples: QuerySet[Sample], name: str, value: str) -> QuerySet[Sample]:
-        # Without a join, the index gives the samples in order.
-        return samples.filter(dataset=Dataset.objects.filter(name=value).values("pk")[:1])
-
-    def filter_unlabelled(self, samples: QuerySet[Sample], name: str, value: bool) -> QuerySet[Sample]:
+    def filter_unlabelled(self, samples: Samples, name: str, value: bool) -> Samples:
         return samples.filter(label="") if value else samples.exclude(label="")
+
+    def filter_reason(self, samples: Samples, name: str, value: str) -> Samples:
+        return samples.filter(status=Status.UNUSABLE, reason=value)
+
+    def filter_disagreement(self, samples: Samples, name: str, value: int) -> Samples:
+        # Reached through the relation, since predictions belong to a later app.
+        predictions = Sample.predictions.field.model._default_manager.filter(
+            sample=OuterRef("pk"), version=value
+        )
+        return samples.filter(Exists(predictions.exclude(label=OuterRef("label"))), status=Status.LABELLED)

@@ -1,7 +1,10 @@
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Self
 
+from django.conf import settings
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.urls import reverse
 
@@ -15,11 +18,42 @@ from webapp.weather.variables import in_words
 TASK_CHOICES = [(task.key, task.title) for task in TASKS.values()]
 
 
+class Status(models.TextChoices):
+    """Only labelled pictures train."""
+
+    OPEN = "open", "Unlabelled"
+    LABELLED = "labelled"
+    DISPUTED = "disputed"
+    LATER = "later"
+    UNUSABLE = "unusable"
+
+
+class Reason(models.TextChoices):
+    """Why a picture is unusable."""
+
+    NIGHT = "night"
+    RAINDROPS = "raindrops"
+    GLARE = "glare"
+    OBSTRUCTION = "obstruction"
+
+
+class Assurance(models.TextChoices):
+    IMPORTED = "imported"
+    SINGLE = "single", "One person's opinion"
+    CHECKED = "checked", "Agreed on, or looked at again"
+
+
 class Dataset(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     task = models.CharField(max_length=20, choices=TASK_CHOICES)
     # Rises with every change to images or their weather, so that scoring can tell cheaply when to look.
     revision = models.PositiveIntegerField(default=0)
+    second_opinion_pct = models.PositiveSmallIntegerField(
+        "second opinions, in percent",
+        default=10,
+        validators=[MaxValueValidator(100)],
+        help_text="This share of people's labels, earlier ones too, is checked blind by someone else.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -40,6 +74,38 @@ class Dataset(models.Model):
         return self.samples.order_by("label", "id").first()
 
 
+class Tally(models.Model):
+    """How many of a dataset's samples have one status and label, so that no page need count them."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="tallies", db_index=False)
+    status = models.CharField(max_length=10, choices=Status)
+    label = models.CharField(max_length=30, blank=True)
+    count = models.IntegerField(default=0)
+    # Only rises, so that a watcher can tell cheaply when to look.
+    changes = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "status", "label"], name="one_tally")]
+
+    def __str__(self) -> str:
+        return f"{self.count} {self.status} {self.label}"
+
+
+def image_name(sha256: str) -> str:
+    return f"images/{sha256[:2]}/{sha256}"
+
+
+def day_of(station_id: int | None, clock: str, sha256: str) -> str:
+    """A name for one camera's frames of one day, which are too alike to part between train and test."""
+    return f"{station_id} {clock[:10]}" if clock else sha256
+
+
+@cache
+def _samples_url() -> str:
+    """Reversing an address for each of a page's pictures would take a third of its time."""
+    return reverse("api:sample-list")
+
+
 class SampleQuerySet(models.QuerySet["Sample"]):
     def visible_to(self, user: User) -> Self:
         """Viewers see only the pictures that stand behind a dashboard."""
@@ -47,6 +113,9 @@ class SampleQuerySet(models.QuerySet["Sample"]):
 
     def newest_first(self) -> Self:
         return self.order_by(models.F("captured_at").desc(nulls_last=True), "-id")
+
+    def oldest_first(self) -> Self:
+        return self.order_by(models.F("captured_at").asc(nulls_first=True), "id")
 
     def detailed(self) -> Self:
         # Joining the tiny tables tempts SQLite to scan them first, and then to sort every sample.
@@ -73,8 +142,15 @@ class Sample(models.Model):
     # Rises when the weather changes, which makes earlier predictions stale.
     revision = models.PositiveIntegerField(default=0)
     split = models.CharField(max_length=5, blank=True, choices=[("train", "Train"), ("test", "Test")])
-    # Derived from the newest Label. Only webapp.labeling.labels writes it.
+    is_reserved = models.BooleanField(null=True, help_text="Kept for testing. Null until lots are drawn.")
+    # These five are derived from the sample's Labels. Only webapp.labeling.labels writes them.
     label = models.CharField(max_length=30, blank=True)
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    reason = models.CharField(max_length=20, choices=Reason, blank=True)
+    assurance = models.CharField(max_length=10, choices=Assurance, blank=True)
+    labeller = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = SampleQuerySet.as_manager()
@@ -85,6 +161,22 @@ class Sample(models.Model):
             models.Index(fields=["dataset", "label"]),
             models.Index(fields=["dataset", "captured_at"]),
             models.Index(fields=["station", "captured_at"]),
+            # Each filter of the gallery reads its pictures in order, and stops when the page is full.
+            *(
+                models.Index(fields=["dataset", name, "captured_at"])
+                for name in ("label", "status", "station", "labeller")
+            ),
+            # The queue draws from these two in the order of hashes, which is random.
+            models.Index(
+                fields=["dataset", "sha256"],
+                name="reserved_and_open",
+                condition=models.Q(is_reserved=True, status="open"),
+            ),
+            models.Index(
+                fields=["dataset", "sha256", "labeller"],
+                name="single_opinions",
+                condition=models.Q(assurance="single"),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -94,8 +186,13 @@ class Sample(models.Model):
         return f"{reverse('label', args=[self.dataset.name])}?start={self.pk}"
 
     @property
+    def verdict(self) -> str:
+        """The class, "later", why it is unusable, or nothing."""
+        return self.label or self.reason or (Status.LATER if self.status == Status.LATER else "")
+
+    @property
     def file_name(self) -> str:
-        return f"images/{self.sha256[:2]}/{self.sha256}"
+        return image_name(self.sha256)
 
     @property
     def file_path(self) -> Path:
@@ -104,7 +201,7 @@ class Sample(models.Model):
     @property
     def picture_url(self) -> str:
         # Browsers cache by address, and the demo may have had another picture under the same id.
-        return f"{reverse('api:sample-image', args=[self.pk])}?v={self.sha256[:16]}"
+        return f"{_samples_url()}{self.pk}/image/?v={self.sha256[:16]}"
 
     @property
     def thumbnail_url(self) -> str:
@@ -133,5 +230,9 @@ class Sample(models.Model):
     @property
     def facts(self) -> list[tuple[str, str]]:
         """Title and text of what is shown beside the picture."""
-        station = [("Station", self.station.name)] if self.station else []
-        return [("Time", self.time_text), *station, *(in_words(self.weather) or [("Weather", "No reading")])]
+        facts = [("Time", self.time_text)]
+        if self.station:
+            facts.append(("Station", self.station.name))
+            if self.captured_at and (sun := self.station.sun_elevation(self.captured_at)) is not None:
+                facts.append(("Sun", f"{abs(sun):.0f}° {'above' if sun >= 0 else 'below'} the horizon"))
+        return facts + (in_words(self.weather) or [("Weather", "No reading")])

@@ -4,6 +4,5 @@ from webapp.samples import views
 
 urlpatterns = [
     path("data/", views.overview, name="data"),
-    path("data/datasets/<str:name>/", views.dataset_detail, name="dataset"),
     path("data/stations/<int:pk>/", views.station_detail, name="station"),
 ]

@@ -5,11 +5,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.access import requires
 from webapp.accounts.models import Role
-from webapp.core.pages import page_of
 from webapp.samples import datasets, matching
-from webapp.samples.filters import SampleFilter
 from webapp.samples.forms import StationForm
-from webapp.samples.models import Dataset
 from webapp.weather import charts
 from webapp.weather.models import Station
 from webapp.weather.zones import zone_names
@@ -25,21 +22,6 @@ def overview(request: HttpRequest) -> HttpResponse:
     return render(
         request, "samples/overview.html", {"datasets": datasets.with_counts(), "stations": stations}
     )
-
-
-@requires(Role.METEOROLOGIST)
-def dataset_detail(request: HttpRequest, name: str) -> HttpResponse:
-    dataset = get_object_or_404(Dataset, name=name)
-    counts = datasets.label_counts(dataset)
-    samples = SampleFilter(request.GET, dataset.samples.detailed().newest_first()).qs
-    context = {
-        "dataset": dataset,
-        "counts": counts,
-        "total": sum(counts.values()),
-        "with_weather": dataset.samples.exclude(reading=None).count(),
-        "page": page_of(request, samples),
-    }
-    return render(request, "samples/dataset.html", context)
 
 
 @requires(Role.METEOROLOGIST)

@@ -8,6 +8,7 @@ from webapp.demo.steps import deploy_first_models
 from webapp.jobs.queue import send_waiting
 from webapp.jobs.sweeper import Sweeper
 from webapp.monitoring.deployments import score_new_images
+from webapp.probe.upkeep import refresh_probes
 
 logger = logging.getLogger(__name__)
 
@@ -15,7 +16,9 @@ TICK_SECONDS = 1
 
 
 def run_scheduler(stop: Event, *extra_duties: Callable[[], None]) -> None:
-    duties = [*extra_duties, Sweeper().sweep, *([deploy_first_models] if settings.DEMO else [])]
+    duties = [*extra_duties, Sweeper().sweep]
+    duties += [deploy_first_models] if settings.DEMO else []
+    duties += [refresh_probes] if settings.PROBE else []
     while not stop.wait(TICK_SECONDS):
         for duty in (*duties, score_new_images, send_waiting):
             try:

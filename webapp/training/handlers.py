@@ -8,6 +8,7 @@ from django.conf import settings
 from ml.training.run import RunConfig, Splits, train
 from webapp.core.storage import store_folder
 from webapp.jobs.claim import Claim
+from webapp.probe import vectors
 from webapp.training.models import ModelVersion, Prediction, Snapshot, Split
 
 
@@ -17,7 +18,16 @@ def train_model(claim: Claim) -> None:
     items = {
         split: list(snapshot.items.filter(split=split).select_related("sample")) for split in Split.values
     }
-    splits = Splits(**{split: [item.example for item in members] for split, members in items.items()})
+    known = {}
+    if job.parameters["network"] == "probe":
+        embedded = vectors.load([item.sample_id for members in items.values() for item in members])
+        known = dict(zip(embedded.ids, embedded.pictures.vectors, strict=True))
+    splits = Splits(
+        **{
+            split: [item.example(known.get(item.sample_id)) for item in members]
+            for split, members in items.items()
+        }
+    )
     config = RunConfig(**job.parameters | {"snapshot": str(snapshot)}, weights_folder=settings.WEIGHTS_DIR)
     card, results = train(config, splits, job.scratch / "model", claim.progress)
     with claim.finishing() as outcome:

@@ -32,6 +32,15 @@ class Snapshot(models.Model):
                 "images",
                 "Some test images were drawn one by one, so near-identical frames can flatter the scores.",
             ),
+            (
+                "drawn_days",
+                "The test images are whole days, drawn at random and labelled without a suggestion.",
+            ),
+            (
+                "drawn",
+                "The test images were drawn one by one at random and labelled without a suggestion. "
+                "Near-identical frames can flatter the scores.",
+            ),
         ],
     )
     created_at = models.DateTimeField(auto_now_add=True)
@@ -56,9 +65,8 @@ class SnapshotItem(models.Model):
     def __str__(self) -> str:
         return f"{self.sample} in {self.snapshot}"
 
-    @property
-    def example(self) -> examples.Example:
-        return examples.Example(self.sample.file_path, self.weather, self.label)
+    def example(self, encoding: np.ndarray | None = None) -> examples.Example:
+        return examples.Example(self.sample.file_path, self.weather, self.label, encoding)
 
 
 class ModelVersion(models.Model):

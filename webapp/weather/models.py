@@ -1,7 +1,8 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from django.core.validators import MaxValueValidator
+from astral import Observer, sun
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
@@ -27,6 +28,18 @@ class Station(models.Model):
         validators=[MaxValueValidator(1440)],
         help_text="An image gets the nearest reading that is at most this far from it.",
     )
+    latitude = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-90), MaxValueValidator(90)],
+        help_text="In degrees north. With the longitude, it gives the sun's elevation beside each picture.",
+    )
+    longitude = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-180), MaxValueValidator(180)],
+        help_text="In degrees east. West is negative.",
+    )
 
     class Meta:
         ordering = ["name"]
@@ -45,6 +58,12 @@ class Station(models.Model):
     def tolerance(self) -> timedelta:
         return timedelta(minutes=self.tolerance_minutes)
 
+    def sun_elevation(self, time: datetime) -> float | None:
+        """Degrees above the horizon, as seen through the air."""
+        if self.latitude is None or self.longitude is None:
+            return None
+        return sun.elevation(Observer(self.latitude, self.longitude), time.astimezone(UTC))
+
 
 class Reading(models.Model):
     """Null means not measured, which is never the same as zero."""
@@ -60,6 +79,11 @@ class Reading(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["station", "time_utc"], name="one_reading_per_time")]
+        # For finding the pictures of rare weather.
+        indexes = [
+            models.Index(fields=[name], name=f"by_{name}", condition=models.Q(**{f"{name}__isnull": False}))
+            for name in VARIABLES
+        ]
 
     def __str__(self) -> str:
         return f"{self.station} at {self.time_utc}"

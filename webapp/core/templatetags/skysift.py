@@ -55,8 +55,9 @@ def class_colour(key: str) -> str:
 
 @register.filter
 def chip(key: str) -> str:
-    if not key:
-        return format_html('<span class="chip none">{}</span>', "Unlabelled")
+    """A class in its colour. Any other verdict or status is grey."""
+    if key not in CLASSES:
+        return format_html('<span class="chip none">{}</span>', key.capitalize() or "Unlabelled")
     return format_html(
         '<span class="chip" style="--class: {}">{}</span>', class_colour(key), class_title(key)
     )

@@ -1,18 +1,17 @@
 """From the bytes of a log to a table of text."""
 
 import csv
-import io
 from collections.abc import Iterator
-from itertools import islice, starmap, zip_longest
+from itertools import starmap, zip_longest
 from typing import NamedTuple
 
 import pandas as pd
 
 from ml.errors import InputError
+from webapp.core.csv_files import Sheet, open_sheet
 from webapp.weather.logs.columns import Columns, interpret, is_header, is_units_row, with_unit
 
-DELIMITERS = ",;\t|"
-MAX_TITLE_ROWS = 50
+NEEDED = "a time and at least one of temperature, humidity, pressure and wind speed"
 
 Line = tuple[int, list[str]]
 
@@ -24,33 +23,19 @@ class Table(NamedTuple):
 
 
 def read_table(content: bytes) -> Table:
-    if b"\0" in content[:1000]:
-        raise InputError("This is a workbook, UTF-16 or no text at all. Save the log as CSV in UTF-8.")
     try:
-        # In older encodings, only signs such as ° are lost, and headings are read without them.
-        return _tabulate(*_split(content.decode("utf-8-sig", errors="replace")))
+        sheet = open_sheet(content, is_header, NEEDED)
+        return _tabulate(sheet.headings, list(_lines(sheet)))
     except csv.Error as error:
         raise InputError(f"This is not a CSV file: {error}.") from None
 
 
-def _split(text: str) -> tuple[list[str], list[Line]]:
-    for delimiter in DELIMITERS:
-        stream = io.StringIO(text, newline="")
-        reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
-        if headings := next(filter(is_header, islice(reader, MAX_TITLE_ROWS)), None):
-            return [one.strip() for one in headings], list(_lines(stream, delimiter, reader.line_num + 1))
-    first_line = text.strip().partition("\n")[0].strip()[:200]
-    raise InputError(
-        "No heading row names a time and at least one of temperature, humidity, pressure and wind speed. "
-        + (f"The file begins: {first_line!r}" if first_line else "The file is empty.")
-    )
-
-
-def _lines(stream: io.StringIO, delimiter: str, first: int) -> Iterator[Line]:
+def _lines(sheet: Sheet) -> Iterator[Line]:
     """Each line is read alone, or a stray quote in a remark would swallow all that follow."""
-    for number, line in enumerate(stream, first):
+    for number, line in enumerate(sheet.body, sheet.first_line):
         cells = [
-            cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=sheet.delimiter, skipinitialspace=True))
         ]
         if any(cells):
             yield number, cells

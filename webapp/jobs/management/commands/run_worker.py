@@ -1,3 +1,4 @@
+import os
 import warnings
 from typing import Any
 
@@ -7,7 +8,7 @@ from django.core.management.base import CommandParser
 from webapp.celery import app
 from webapp.core import commands
 from webapp.core.processes import exit_with_parent
-from webapp.jobs.kinds import QUEUES
+from webapp.jobs.kinds import BACKGROUND, QUEUES
 
 
 class Command(commands.Command):
@@ -19,6 +20,8 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         exit_with_parent()
+        if options["queue"] == BACKGROUND:
+            os.nice(10)
         # Celery's long warning about root is for pickled messages, and this worker accepts only JSON.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         alone = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -3,11 +3,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from ml.errors import InputError
 from ml.networks.catalog import NETWORKS, PRESETS
 from webapp.core import commands
 from webapp.jobs.runner import run_here
-from webapp.samples.models import Dataset
+from webapp.samples import datasets
 from webapp.training.models import ModelVersion
 from webapp.training.runs import draft_run
 
@@ -26,12 +25,7 @@ class Command(commands.ReportingCommand):
         parser.add_argument("--seed", type=int, default=0)
 
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
-        dataset = Dataset.objects.filter(name=options["dataset"]).first()
-        if dataset is None:
-            known = (
-                ", ".join(Dataset.objects.values_list("name", flat=True)) or "none; run import_images first"
-            )
-            raise InputError(f"There is no dataset {options['dataset']!r}. Datasets: {known}.")
+        dataset = datasets.named(options["dataset"])
         job = draft_run(dataset, options["model"], options["preset"], options["epochs"], options["seed"])
         with commands.progress_bar() as progress:
             version = ModelVersion.objects.get(pk=run_here(job, progress).result["model"])

@@ -1,0 +1,57 @@
+"""Finding labels that are likely wrong."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from ml.probe.lessons import Pictures
+from ml.probe.ridge import Ridge, sharpness_for
+
+MAX_CENTRES = 2048
+MAX_FOLD = 200
+CLEANING_ROUNDS = 2
+# A target becomes softmax(BELIEF × scores + TRUST at the given label), so a label starts at odds of 9 to 1.
+BELIEF, TRUST = 6.0, 2.2
+
+
+class Doubts(NamedTuple):
+    rivals: np.ndarray  # For each picture, the likeliest class other than its label.
+    leads: np.ndarray  # How far that class leads the label: about 1 if surely wrong, and -1 if surely right.
+
+
+def weigh_labels(pictures: Pictures, targets: np.ndarray) -> Doubts:
+    """Each group of near-duplicates is a fold, and is judged by a fit to all the other pictures.
+
+    Wrong labels also mislead that fit, so it is repeated with the doubtful ones given less weight.
+    """
+    classes, numbers = np.unique(targets, return_inverse=True)
+    given = np.eye(len(classes))[numbers]
+    predict = _OutOfFold(pictures)
+    scores = predict(given)
+    for _ in range(CLEANING_ROUNDS):
+        scores = predict(softmax(BELIEF * scores + TRUST * given, axis=1))
+    others = np.where(given, -np.inf, scores)
+    return Doubts(classes[others.argmax(axis=1)], others.max(axis=1) - scores[given == 1])
+
+
+class _OutOfFold:
+    """Ridge regression gives these without refitting, from the blocks of its hat matrix."""
+
+    def __init__(self, pictures: Pictures) -> None:
+        ridge = Ridge(pictures.vectors, sharpness_for(pictures.vectors), MAX_CENTRES)
+        self.features, self.solved = ridge.features, ridge.features @ ridge.inverse
+        order = np.argsort(pictures.groups, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(pictures.groups[order])) + 1)
+        folds = [rows[start : start + MAX_FOLD] for rows in groups for start in range(0, len(rows), MAX_FOLD)]
+        self.folds = [
+            (rows, np.linalg.inv(np.eye(len(rows)) - self.solved[rows] @ self.features[rows].T))
+            for rows in folds
+        ]
+
+    def __call__(self, wanted: np.ndarray) -> np.ndarray:
+        centred = wanted - wanted.mean(axis=0)
+        residuals = centred - self.solved @ (self.features.T @ centred)
+        for rows, inflation in self.folds:
+            residuals[rows] = inflation @ residuals[rows]
+        return wanted - residuals
