@@ -5,6 +5,7 @@ SKYSIFT_DATA_DIR=FOLDER python -m benchmarks.fill COUNT
 
 import os
 import sys
+from collections import Counter
 from copy import copy
 from datetime import timedelta
 
@@ -17,6 +18,7 @@ def main(count: int) -> None:
     from django.db import transaction
 
     from webapp.core.database import refresh_statistics
+    from webapp.samples import tallies
     from webapp.samples.models import Sample
     from webapp.training.models import Prediction
 
@@ -29,6 +31,7 @@ def main(count: int) -> None:
         sample = copy(prediction.sample)
         sample.pk = prediction.pk = None
         sample.sha256, sample.label = f"{number:064x}", sample.label * (number % 2)
+        sample.status = "labelled" if sample.label else "open"
         sample.captured_at -= timedelta(minutes=number)
         prediction.sample = sample
         samples.append(sample)
@@ -36,6 +39,7 @@ def main(count: int) -> None:
     with transaction.atomic():
         Sample.objects.bulk_create(samples)
         Prediction.objects.bulk_create(predictions)
+        tallies.add(Counter((sample.dataset_id, sample.status, sample.label) for sample in samples))
     refresh_statistics()
 
 

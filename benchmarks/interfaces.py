@@ -23,9 +23,7 @@ from tests.system.server import Server, environment, launch_browser, manage, sig
 
 START = datetime.fromisoformat("2024-01-01T00:00Z")
 ADDRESSES = {
-    "Fetch 100 images to label": "/api/v1/samples/?dataset=frames&unlabelled=true",
-    "Labelling page": "/label/frames/",
-    "Gallery": "/data/datasets/frames/",
+    "Samples in the API": "/api/v1/samples/?dataset=frames&unlabelled=true",
     "Data overview": "/data/",
     "Monitor": "/monitor/",
     "Dashboard": "/monitor/frames/",
@@ -68,6 +66,12 @@ def time_commands(scratch: Path) -> None:
         place = ("--dataset", count, "--task", "sky", "--station", count)
         taken = command(data, "import_images", write_photos(scratch / str(count), count), *place)
         print(f"import_images, {count:,} photos: {taken:.1f} s")
+        rows = (f"{path.name},cirrus" for path in (scratch / str(count)).glob("*.jpg"))
+        (scratch / "labels.csv").write_text("\n".join(["file,label", *rows]))
+        print(f"  import_labels: {command(data, 'import_labels', scratch / 'labels.csv', *place[:2]):.1f} s")
+        print(
+            f"  export_labels, zip: {command(data, 'export_labels', scratch / f'{count}.zip', *place[:2]):.1f} s"
+        )
     for count in (1000, 200_000):
         place = ("--station", f"log {count}", "--timezone", "UTC")
         taken = command(data, "import_weather", write_log(scratch / "log.csv", count), *place)
@@ -75,12 +79,9 @@ def time_commands(scratch: Path) -> None:
 
 
 def time_requests(page: Page, server: Server) -> None:
-    token = next(cookie["value"] for cookie in page.context.cookies() if cookie["name"] == "csrftoken")
-    client, label = page.request, {"sample": 1, "label": "other"}
-    requests = {name: partial(client.get, server.url + address) for name, address in ADDRESSES.items()}
-    save = partial(client.post, f"{server.url}/api/v1/labels/", data=label, headers={"X-CSRFToken": token})
-    for name, request in {"Save a label": save, **requests}.items():
-        times = [seconds(partial(request, fail_on_status_code=True)) for _ in range(15)]
+    for name, address in ADDRESSES.items():
+        request = partial(page.request.get, server.url + address, fail_on_status_code=True)
+        times = [seconds(request) for _ in range(15)]
         print(f"  {name}: {statistics.median(times) * 1000:.0f} ms")
 
 
@@ -89,7 +90,7 @@ def time_server(scratch: Path, page: Page) -> None:
     command(data, "import_images", frames, "--dataset", "frames", "--task", "sandstorm", "--timezone", "UTC")
     command(data, "train", "--dataset", "frames", "--model", "macnn", "--epochs", 3)
     started = time.perf_counter()
-    server = Server(data)
+    server = Server(data, SKYSIFT_PROBE="false")
     try:
         print(f"Start to address: {time.perf_counter() - started:.1f} s")
         sign_in(page, server)

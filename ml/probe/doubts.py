@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from ml.probe.lessons import Pictures
-from ml.probe.ridge import Ridge, sharpness_for
+from ml.probe.ridge import Basis, gram, sharpness_for
 
+PENALTY = 0.15
 MAX_CENTRES = 2048
 MAX_FOLD = 200
 CLEANING_ROUNDS = 2
@@ -39,8 +40,9 @@ class _OutOfFold:
     """Ridge regression gives these without refitting, from the blocks of its hat matrix."""
 
     def __init__(self, pictures: Pictures) -> None:
-        ridge = Ridge(pictures.vectors, sharpness_for(pictures.vectors), MAX_CENTRES)
-        self.features, self.solved = ridge.features, ridge.features @ ridge.inverse
+        centres = np.random.default_rng(0).permutation(pictures.vectors)[:MAX_CENTRES]
+        self.features = Basis(centres, sharpness_for(centres)).expand(pictures.vectors)
+        self.solved = self.features @ np.linalg.inv(gram(self.features, PENALTY))
         order = np.argsort(pictures.groups, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(pictures.groups[order])) + 1)
         folds = [rows[start : start + MAX_FOLD] for rows in groups for start in range(0, len(rows), MAX_FOLD)]

@@ -3,15 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
-from ml.probe.ridge import PENALTY, Head, Ridge, kernel, margins, sharpness_for
+from ml.probe.ridge import Basis, Head, gram, kernel, margins, sharpness_for
 
 MIN_LABELS = 10
-CANDIDATES = 1500
+PENALTY = 0.3
+# Every label counts, but only this many pictures lend a basis function.
+MAX_CENTRES = 1024
+MAX_GUESSED, GUESS_SHARPNESS, GUESS_WEIGHT = 1500, 8, 0.3
+CANDIDATES = 500
 # Each of these is chosen knowing that the ones before it will be labelled.
-CHOSEN_IN_TURN = 80
+CHOSEN_IN_TURN = 100
 # A picture whose margin is larger by this is worth e times less.
-MARGIN_SCALE = 0.3
+MARGIN_SCALE = 0.2
 
 
 class Pictures(NamedTuple):
@@ -25,24 +30,41 @@ class Lesson(NamedTuple):
 
 
 def learn(labelled: Pictures, targets: np.ndarray, class_count: int, unlabelled: Pictures) -> Lesson:
-    """`unlabelled` should come in random order: only the first of a very large number may be weighed."""
-    sharpness = sharpness_for(np.concatenate([labelled.vectors[:2000], unlabelled.vectors[:2000]]))
-    ridge = Ridge(labelled.vectors, sharpness) if len(targets) else None
-    can_suggest = len(targets) >= MIN_LABELS and len(set(targets)) > 1
-    head = ridge.fit(targets, class_count) if ridge and can_suggest else None
+    """Both should come in random order, since of very many only the first serve some purposes."""
+    pool = unlabelled.vectors[:MAX_GUESSED]
+    everything = np.concatenate([labelled.vectors[:MAX_GUESSED], pool])
+    basis = Basis(everything[:MAX_CENTRES], sharpness_for(everything))
+    features = basis.expand(labelled.vectors)
+    inverse = np.linalg.inv(gram(features, PENALTY))
+    head = None
+    if len(targets) >= MIN_LABELS and len(set(targets)) > 1:
+        head = _fit(basis, features, np.eye(class_count)[targets], basis.expand(pool))
 
     # One picture stands for its near-duplicates, and none is asked if one of them has a label.
     firsts = np.sort(np.unique(unlabelled.groups, return_index=True)[1])
     rows = firsts[~np.isin(unlabelled.groups[firsts], labelled.groups)]
     if not len(rows):
         return Lesson(head, [])
-    doubt = (
-        np.exp(-margins(head.scores(unlabelled.vectors[rows])) / MARGIN_SCALE) if head else np.ones(len(rows))
-    )
+    vectors = unlabelled.vectors[rows]
+    doubt = np.exp(-margins(head.scores(vectors)) / MARGIN_SCALE) if head else np.ones(len(rows))
     best = np.argsort(-doubt, kind="stable")[:CANDIDATES]
-    vectors = unlabelled.vectors[rows[best]]
-    covariance = ridge.covariance(vectors) if ridge else kernel(vectors, vectors, sharpness)
+    # What the labels leave unknown about the candidates' scores, seeing the fit as a Gaussian process.
+    candidates = basis.expand(vectors[best])
+    explained = candidates @ (np.eye(len(inverse)) - PENALTY * inverse) @ candidates.T
+    covariance = kernel(vectors[best], vectors[best], basis.sharpness) - explained
     return Lesson(head, rows[best][_by_worth(covariance, doubt[best])].tolist())
+
+
+def _fit(basis: Basis, features: np.ndarray, wanted: np.ndarray, pool: np.ndarray) -> Head:
+    """The labels are mostly of hard pictures, so a second fit also learns from guesses on the `pool`."""
+    prior = wanted.mean(axis=0)
+    system, pull = gram(features, PENALTY), features.T @ (wanted - prior)
+    # A class without a label must never win, however low the others fall.
+    offsets = np.where(prior > 0, prior, -10)
+    guesses = softmax(GUESS_SHARPNESS * (pool @ np.linalg.solve(system, pull) + offsets), axis=1)
+    system += GUESS_WEIGHT * (pool.T @ pool)
+    pull += GUESS_WEIGHT * (pool.T @ (guesses - prior))
+    return basis.head(np.linalg.solve(system, pull), offsets)
 
 
 def _by_worth(covariance: np.ndarray, doubt: np.ndarray) -> list[int]:

@@ -6,16 +6,11 @@ from collections.abc import Sequence
 SHARE = 0.2
 
 
-def draw(names: Sequence[str], groups: Sequence[str]) -> list[bool]:
-    """Whether each picture is kept. Lots come from hashes, so they are random and yet repeat.
-
-    Whole groups are drawn, unless there are so few that this would keep far too many or too few pictures.
-    """
-    by_group = [_is_drawn(group) for group in groups]
-    if SHARE / 2 * len(groups) <= sum(by_group) <= SHARE * 2 * len(groups):
-        return by_group
-    return [_is_drawn(name) for name in names]
+def suit_a_draw(groups: Sequence[str]) -> bool:
+    """Given each picture's group, whether drawing whole groups keeps about the right share of pictures."""
+    return 0.5 * SHARE * len(groups) <= sum(map(is_drawn, groups)) <= 1.5 * SHARE * len(groups)
 
 
-def _is_drawn(name: str) -> bool:
+def is_drawn(name: str) -> bool:
+    """Lots come from hashes, so they are random and yet repeat."""
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) < SHARE * 2**32

@@ -9,10 +9,8 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load, save
 
-# Chosen by cross-validation on the training folders of the sky and sandstorm photos.
-WIDTH, PENALTY = 0.5, 0.15
-# Up to this many labels the fit is exact. Beyond, all count, but only some lend a basis function.
-MAX_CENTRES = 1024
+# Like the other constants of this package, chosen by cross-validation on training photos.
+WIDTH = 0.5
 
 
 def kernel(first: np.ndarray, second: np.ndarray, sharpness: float) -> np.ndarray:
@@ -43,38 +41,27 @@ class Head:
         return cls(**{name: array.astype(np.float32) for name, array in load(stored).items()})
 
 
-class Ridge:
-    """All of a fit that depends on the labelled vectors but not on their labels."""
+class Basis:
+    """Features whose inner products are the kernel at the `centres`, and approach it elsewhere (Nyström)."""
 
-    def __init__(self, vectors: np.ndarray, sharpness: float, max_centres: int = MAX_CENTRES) -> None:
-        self.sharpness = sharpness
-        self.centres = vectors[np.random.default_rng(0).permutation(len(vectors))[:max_centres]]
-        values, directions = np.linalg.eigh(kernel(self.centres, self.centres, sharpness).astype(float))
+    def __init__(self, centres: np.ndarray, sharpness: float) -> None:
+        self.centres, self.sharpness = centres, sharpness
+        values, directions = np.linalg.eigh(kernel(centres, centres, sharpness).astype(float))
         # Copies of one picture leave directions that hold only rounding errors.
-        kept = values > 1e-4
+        kept = values > 1e-3
         self.whitening = (directions[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-        self.features = self.expand(vectors).astype(float)
-        self.inverse = np.linalg.inv(self.features.T @ self.features + PENALTY * np.eye(kept.sum()))
 
     def expand(self, vectors: np.ndarray) -> np.ndarray:
-        """Features whose inner products approach the kernel (Nyström's method)."""
-        return kernel(vectors, self.centres, self.sharpness) @ self.whitening
+        return (kernel(vectors, self.centres, self.sharpness) @ self.whitening).astype(float)
 
-    def fit(self, targets: np.ndarray, class_count: int) -> Head:
-        wanted = np.eye(class_count)[targets]
-        prior = wanted.mean(axis=0)
-        weights = self.whitening @ (self.inverse @ (self.features.T @ (wanted - prior)))
-        # A class without a label must never win, however low the others fall.
-        prior[prior == 0] = -10
-        return Head(
-            self.centres, np.array(self.sharpness), weights.astype(np.float32), prior.astype(np.float32)
-        )
+    def head(self, weights: np.ndarray, prior: np.ndarray) -> Head:
+        """From `weights` on the features."""
+        on_centres = (self.whitening @ weights).astype(np.float32)
+        return Head(self.centres, np.array(self.sharpness), on_centres, prior.astype(np.float32))
 
-    def covariance(self, vectors: np.ndarray) -> np.ndarray:
-        """What the labels leave unknown about these scores, seeing the fit as a Gaussian process."""
-        features = self.expand(vectors)
-        known = np.eye(len(self.inverse), dtype=np.float32) - PENALTY * self.inverse.astype(np.float32)
-        return kernel(vectors, vectors, self.sharpness) - features @ known @ features.T
+
+def gram(features: np.ndarray, penalty: float) -> np.ndarray:
+    return features.T @ features + penalty * np.eye(features.shape[1])
 
 
 def margins(scores: np.ndarray) -> np.ndarray:

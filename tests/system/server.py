@@ -52,9 +52,11 @@ def sign_in(page, server, username="admin", password=None):
 
 
 class Server:
-    def __init__(self, folder, *options, port=0):
+    def __init__(self, folder, *options, port=0, **variables):
         command = [*MANAGE, "serve", "--port", str(port), *options]
-        self.process = subprocess.Popen(command, env=environment(folder), stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            command, env=environment(folder, **variables), stdout=subprocess.PIPE, text=True
+        )
         self.output = ""
         for line in self.process.stdout:
             self.output += line

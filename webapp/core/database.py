@@ -1,9 +1,18 @@
 """Bulk writes. SQLite has one writer at a time, so a slow one keeps everyone's labels waiting."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from django.db import connection, models
+
+# The most rows in one query or transaction.
+MAX_AT_ONCE = 2000
+
+Item = TypeVar("Item")
+
+
+def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + MAX_AT_ONCE] for start in range(0, len(items), MAX_AT_ONCE))
 
 
 def update_each(model: type[models.Model], rows: Iterable[models.Model], names: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import IdField, validated
+from webapp.core.database import MAX_AT_ONCE
 from webapp.labeling import labels
 from webapp.labeling.models import Label
 
@@ -78,7 +79,7 @@ class LabelViewSet(LabellerView, mixins.CreateModelMixin, viewsets.ReadOnlyModel
 
 class BatchSerializer(serializers.Serializer):
     uuid = serializers.UUIDField(default=uuid4, help_text="Choose one to make a retry harmless.")
-    labels = BatchItemSerializer(many=True, allow_empty=False, max_length=labels.MAX_AT_ONCE, write_only=True)  # type: ignore[call-arg]
+    labels = BatchItemSerializer(many=True, allow_empty=False, max_length=MAX_AT_ONCE, write_only=True)  # type: ignore[call-arg]
 
 
 class UndoneSerializer(serializers.Serializer):

@@ -1,8 +1,8 @@
 """The only code that writes labels, and with them the derived fields of samples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
@@ -10,17 +10,13 @@ from django.db import transaction
 from ml.errors import InputError
 from ml.tasks import TASKS
 from webapp.accounts.models import User
-from webapp.core.database import update_each
+from webapp.core.database import in_portions, update_each
 from webapp.labeling import verdicts
 from webapp.labeling.models import Label, Lease, Source
 from webapp.samples import tallies
 from webapp.samples.models import Sample, Status
 
-# The most labels in one transaction, so that nobody waits long to save theirs.
-MAX_AT_ONCE = 2000
-
 Histories = dict[int, list[Label]]
-Item = TypeVar("Item")
 
 
 class Undone(NamedTuple):
@@ -103,10 +99,6 @@ def undo_batch(batch: UUID, author: User) -> Undone:
             _take_back(list(Label.objects.standing().filter(pk__in=ids).order_by("-id")), author)
     overruled = members.standing().count()
     return Undone(members.count() - overruled, overruled)
-
-
-def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + MAX_AT_ONCE] for start in range(0, len(items), MAX_AT_ONCE))
 
 
 def _essence(label: Label) -> tuple[int, str, int | None]:

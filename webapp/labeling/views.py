@@ -10,9 +10,9 @@ from django.urls import reverse
 
 from webapp.accounts.access import requires
 from webapp.accounts.models import Role
+from webapp.core.database import MAX_AT_ONCE
 from webapp.core.pages import id_in
 from webapp.labeling import sources, verdicts
-from webapp.labeling.labels import MAX_AT_ONCE
 from webapp.probe.status import probe_status
 from webapp.samples import datasets, tallies
 from webapp.samples.models import Dataset, Reason, Status

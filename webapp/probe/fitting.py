@@ -6,10 +6,10 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
+from ml.probe import reserve
 from ml.probe.lessons import learn
-from ml.probe.reserve import draw
 from ml.tasks import TASKS
-from webapp.core.database import update_each
+from webapp.core.database import in_portions, update_each
 from webapp.probe import vectors
 from webapp.probe.models import Probe, StoredHead
 from webapp.samples.models import Dataset, Sample, SampleQuerySet, Status, day_of
@@ -17,6 +17,7 @@ from webapp.samples.models import Dataset, Sample, SampleQuerySet, Status, day_o
 # A fit takes a fresh random share of a large dataset, so that it stays a matter of seconds.
 MAX_LABELLED, MAX_UNLABELLED, MAX_TESTED = 10_000, 10_000, 2000
 PLAN_LENGTH = 400
+DAY_COLUMNS = ("station", "clock", "sha256")
 
 
 def draw_lots(dataset: Dataset) -> None:
@@ -25,19 +26,16 @@ def draw_lots(dataset: Dataset) -> None:
     if samples.filter(split="test").exists():
         samples.filter(split="test").exclude(is_reserved=True).update(is_reserved=True)
         samples.filter(is_reserved=None).update(is_reserved=False)
-    elif samples.filter(is_reserved=None).exists():
-        rows = list(samples.values_list("sha256", "station", "clock", "pk", "is_reserved"))
-        lots = draw(
-            [row[0] for row in rows], [day_of(station, clock, name) for name, station, clock, *_ in rows]
-        )
-        drawn = [
-            Sample(pk=pk, is_reserved=lot)
-            for (*_, pk, old), lot in zip(rows, lots, strict=True)
-            if old is None
-        ]
-        for start in range(0, len(drawn), 5000):
+    elif undrawn := list(samples.filter(is_reserved=None).values_list("pk", *DAY_COLUMNS)):
+        some = samples.order_by("sha256").values_list(*DAY_COLUMNS)[:5000]
+        by_day = reserve.suit_a_draw([day_of(*row) for row in some])
+        for portion in in_portions(undrawn):
+            drawn = [
+                Sample(pk=pk, is_reserved=reserve.is_drawn(day_of(station, clock if by_day else "", sha256)))
+                for pk, station, clock, sha256 in portion
+            ]
             with transaction.atomic():
-                update_each(Sample, drawn[start : start + 5000], ["is_reserved"])
+                update_each(Sample, drawn, ["is_reserved"])
 
 
 def refit(dataset: Dataset) -> None:

@@ -9,6 +9,7 @@ from django.db.models import F
 from ml.networks.catalog import PROBE_LENGTH
 from ml.probe import likeness
 from ml.probe.lessons import Pictures
+from webapp.core.database import in_portions
 from webapp.probe.models import Embedding
 from webapp.samples.models import Dataset, Sample
 
@@ -29,8 +30,8 @@ def unpack(stored: Iterable[bytes | memoryview]) -> np.ndarray:
 def load(sample_ids: Sequence[int]) -> Embedded:
     """Those of the samples that are embedded, in the same order."""
     found: dict[int, tuple[bytes | memoryview, int]] = {}
-    for start in range(0, len(sample_ids), 5000):
-        rows = Embedding.objects.filter(pk__in=sample_ids[start : start + 5000])
+    for portion in in_portions(sample_ids):
+        rows = Embedding.objects.filter(pk__in=portion)
         found |= {pk: (vector, group) for pk, vector, group in rows.values_list("pk", "vector", "group")}
     ids = [pk for pk in sample_ids if pk in found]
     groups = np.array([found[pk][1] for pk in ids], dtype=np.int64)

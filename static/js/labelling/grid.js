@@ -22,7 +22,7 @@ function draw(sample) {
   const guess = sample.suggestion && sample.suggestion !== sample.label && (!sample.label || !sample.is_blind);
   const lines = [
     ...(verdict.length || guess ? verdict : [chip("")]),
-    ...(guess ? [element("span", { className: "guess" }, element("span", { className: "muted" }, sample.label ? "Perhaps " : "Suggested: "), chip(sample.suggestion))] : []),
+    ...(guess ? [element("span", { className: "guess", title: "Suggested" }, chip(sample.suggestion), "?")] : []),
     ...sample.note.split("\n").filter(Boolean).map((line) => element("span", { title: line }, line)),
     element("span", { className: "muted", title: sample.path }, isTimeline ? sample.caption.split(" ")[1] : sample.caption),
   ];
@@ -136,7 +136,7 @@ async function more() {
     $("more").hidden = !found.length || source === "like" || (found.length < PAGE && source !== "suggestion");
     $("finished").hidden = samples.length > 0;
     $("colleagues").hidden = !queue.state.withColleagues;
-    $("colleagues").querySelector("b").textContent = number(queue.state.withColleagues);
+    $("colleagues").querySelector("strong").textContent = number(queue.state.withColleagues);
     if (source === "like" && !found.length) setTimeout(more, RECHECK_MS);
     if (samples.length > found.length) found[0]?.tile.scrollIntoView({ block: "center" });
     drawSelection();

@@ -115,7 +115,7 @@ function showWhatIsLeft() {
   const left = { colleagues: withColleagues, open: withColleagues ? 0 : counts.open, later: counts.later, disputed: counts.disputed };
   for (const line of $("finished").querySelectorAll("[data-left]")) {
     line.hidden = !(left[line.dataset.left] > 0);
-    line.querySelector("b").textContent = number(left[line.dataset.left]);
+    line.querySelector("strong").textContent = number(left[line.dataset.left]);
   }
 }
 

@@ -29,7 +29,7 @@ export async function take(count) {
   [hasBegun, lastRenewed] = [true, Date.now()];
   lastId = answer.results.at(-1)?.id ?? lastId;
   if (count) state.withColleagues = answer.with_colleagues;
-  if (!state.counts || (wasSaved && !outbox.waiting().length)) state.counts = answer.counts;
+  if (!state.counts || (wasSaved && !outbox.waiting().length)) state.counts = { ...answer.counts, total: Object.values(answer.counts).reduce((sum, one) => sum + one) };
   showCount();
   if (!answer.held) return answer.results;
   const lost = asked.filter((sample) => unfinished.has(sample) && !answer.held.includes(sample.id));
@@ -50,8 +50,8 @@ export function setLabel(sample, verdict) {
 
 export function showCount() {
   if (!state.counts) return;
-  const total = Object.values(state.counts).reduce((sum, count) => sum + count);
-  $("count").textContent = `${number(Math.min(total - state.counts.open, total))} of ${number(total)} done`;
+  const { total, open } = state.counts;
+  $("count").textContent = `${number(Math.min(total - open, total))} of ${number(total)} done`;
 }
 
 function renew() {
