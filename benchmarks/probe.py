@@ -72,7 +72,7 @@ def report(scratch: Path, seeds: list[int]) -> None:
     pictures, truths = embedded(scratch / "sandstorm", "sandstorm", "train")
     shares = np.array([share_of_flips_found(pictures, truths, seed) for seed in seeds])
     print(
-        f"Flips among {len(truths)} sandstorm labels that rank in the top 15%: {shares.round(3)}, mean {shares.mean():.3f}"
+        f"Flips of {len(truths)} sandstorm labels in the top 15%: {shares.round(3)}, mean {shares.mean():.3f}"
     )
 
 

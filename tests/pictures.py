@@ -44,3 +44,12 @@ def write_classes(folder, labels=("sandstorm", "other"), days=10):
             name = f"cam_202405{day:02}_{10 + index}0000.jpg"
             write(folder / label / name, encoded(picture(100 * index + day, label)))
     return folder
+
+
+def patterned(seed, label):
+    """Spots for cumulus and stripes for any other class, which DINOv2 can tell apart. No two are twins."""
+    random = np.random.default_rng(seed)
+    y, x = np.mgrid[:160, :160] / random.uniform(3, 5) + random.uniform(0, 6)
+    is_cloud = (np.sin(x) * np.sin(y) if label == "cumulus" else np.sin(x + y / 3)) > 0.3
+    sky = (40 + seed % 7 * 18, 70 + seed // 7 * 18, 200)
+    return Image.fromarray(np.where(is_cloud[..., None], 245, sky).astype(np.uint8))

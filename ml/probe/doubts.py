@@ -28,7 +28,7 @@ def weigh_labels(pictures: Pictures, targets: np.ndarray) -> Doubts:
     """
     classes, numbers = np.unique(targets, return_inverse=True)
     given = np.eye(len(classes))[numbers]
-    predict = _OutOfFold(pictures)
+    predict = OutOfFold(pictures)
     scores = predict(given)
     for _ in range(CLEANING_ROUNDS):
         scores = predict(softmax(BELIEF * scores + TRUST * given, axis=1))
@@ -36,7 +36,7 @@ def weigh_labels(pictures: Pictures, targets: np.ndarray) -> Doubts:
     return Doubts(classes[others.argmax(axis=1)], others.max(axis=1) - scores[given == 1])
 
 
-class _OutOfFold:
+class OutOfFold:
     """Ridge regression gives these without refitting, from the blocks of its hat matrix."""
 
     def __init__(self, pictures: Pictures) -> None:

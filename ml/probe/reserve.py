@@ -6,9 +6,9 @@ from collections.abc import Sequence
 SHARE = 0.2
 
 
-def suit_a_draw(groups: Sequence[str]) -> bool:
-    """Given each picture's group, whether drawing whole groups keeps about the right share of pictures."""
-    return 0.5 * SHARE * len(groups) <= sum(map(is_drawn, groups)) <= 1.5 * SHARE * len(groups)
+def is_fair(lots: Sequence[bool]) -> bool:
+    """Whether about the right share is kept, which a draw among few groups may miss."""
+    return 0.5 * SHARE * len(lots) <= sum(lots) <= 1.5 * SHARE * len(lots)
 
 
 def is_drawn(name: str) -> bool:

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.system.server import Server, find_browser, launch_browser
+from tests.pictures import write_pictures
+from tests.system.server import PICTURES, Server, find_browser, launch_browser, manage, sign_in
 
 expect.set_options(timeout=30_000)
 
@@ -19,8 +20,9 @@ def data(tmp_path):
 def start(data):
     with ExitStack() as running:
 
-        def start(*options, **settings):
-            server = Server(data, *options, **settings)
+        def start(*options, probe=False, **settings):
+            """The probe reorders the queue whenever it is ready, so tests that want it say so."""
+            server = Server(data, *options, **settings, SKYSIFT_PROBE=str(probe))
             running.callback(server.stop)
             return server
 
@@ -33,7 +35,7 @@ def page():
     with sync_playwright() as playwright:
         if not (find_browser() or Path(playwright.chromium.executable_path).exists() or os.environ.get("CI")):
             pytest.skip("Chromium is not installed")
-        page = launch_browser(playwright).new_page(viewport={"width": 1440, "height": 900})
+        page = launch_browser(playwright).new_context(viewport={"width": 1440, "height": 900}).new_page()
         page.problems = []
         page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
         page.on("pageerror", lambda error: page.problems.append(str(error)))
@@ -44,3 +46,15 @@ def page():
 
 def is_outside(url):
     return not url.startswith(("http://127.0.0.1:", "data:", "blob:"))
+
+
+@pytest.fixture
+def server(start, data, page, tmp_path):
+    """With `page` on the first of the unlabelled pictures of "My skies"."""
+    folder = write_pictures(tmp_path / "skies", *(f"n{number:03}.jpg" for number in range(PICTURES)))
+    manage(data, "import_images", folder, "--dataset", "My skies", "--task", "sky")
+    server = start()
+    sign_in(page, server)
+    page.goto(f"{server.url}/label/My skies/")
+    expect(page.locator("#picture")).to_have_attribute("alt", "n000.jpg")
+    return server

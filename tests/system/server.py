@@ -11,7 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
+from playwright.sync_api import expect
 
+PICTURES = 120
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
@@ -49,6 +51,13 @@ def sign_in(page, server, username="admin", password=None):
     page.get_by_label("Password").fill(password or server.password)
     page.get_by_role("button", name="Sign in").click()
     page.wait_for_url("**/monitor/")
+
+
+def stored(server, page):
+    """Each picture's verdict, once the page has nothing left to send."""
+    expect(page.locator("#saving")).to_have_text("All saved")
+    rows = server.query("select status, label || reason from samples_sample order by path")
+    return [status if status in ("later", "disputed") else verdict for status, verdict in rows]
 
 
 class Server:

@@ -8,7 +8,7 @@ import pytest
 import rasterio
 
 from ml.synthetic.satellite import write_series
-from tests.pictures import write, write_classes
+from tests.pictures import encoded, patterned, write, write_classes
 from tests.system.server import manage
 
 
@@ -92,3 +92,25 @@ def test_without_the_hub_training_fails_and_says_how_to_supply_weights(data, tmp
 def test_createsuperuser_works_on_a_new_folder(data):
     finished = manage(data, "createsuperuser", "--noinput", "--username", "chief", "--email", "")
     assert "created successfully" in finished.stdout
+
+
+def test_import_check_and_export_labels(data, tmp_path):
+    for number in range(20):
+        write(
+            tmp_path / f"in/{number}.png",
+            encoded(patterned(number, ("cumulus", "cirrus")[number % 2]), "PNG"),
+        )
+    rows = [f"{number}.png,{'cirrus' if number % 2 or number == 4 else 'cumulus'}" for number in range(21)]
+    document(data, "import_images", tmp_path / "in", "--dataset", "d", "--task", "sky")
+    report = document(
+        data, "import_labels", write(tmp_path / "l.csv", "\n".join(["file,label", *rows])), "--dataset", "d"
+    )
+    assert (report["labelled"], report["rejected"][0]["picture"]) == (20, "20.png")
+    worst = document(data, "check_labels", "--dataset", "d")["likely_wrong"][0]
+    assert (worst["path"], worst["label"], worst["rival"]) == ("4.png", "cirrus", "cumulus")
+
+    export = ("export_labels", tmp_path / "out.json", "--dataset", "d", "--filter")
+    assert "no filter 'lable'" in manage(data, *export, "lable=cumulus").stderr
+    assert document(data, *export, "label=cumulus")["images"] == 9
+    assert "File exists" in manage(data, *export, "").stderr
+    assert len(json.loads((tmp_path / "out.json").read_text())) == 9

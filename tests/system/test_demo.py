@@ -5,14 +5,14 @@ from tests.system.server import sign_in, wait_for
 
 
 def test_the_demo_fills_itself_from_real_runs_in_its_own_folder(start, data, page):
-    server = start("--demo")
+    server = start("--demo", probe=True)
     assert server.folder == data / "demo"
     assert not (data / "skysift.sqlite3").exists()
 
     def is_finished():
         statuses = [status for (status,) in server.query("select status from jobs_job")]
         assert "failed" not in statuses, server.query("select error from jobs_job")
-        return statuses == ["succeeded"] * 6
+        return statuses == ["succeeded"] * 8
 
     wait_for(is_finished, seconds=500)
     assert {label for (label,) in server.query("select label from training_prediction")} >= set(
@@ -23,5 +23,7 @@ def test_the_demo_fills_itself_from_real_runs_in_its_own_folder(start, data, pag
     expect(page.get_by_text("Demo with synthetic data")).to_be_visible()
     expect(page.locator(".verdict")).to_have_count(2)
     expect(page.locator(".verdict").first).to_contain_text("Sandstorm")
+    page.goto(f"{server.url}/label/synthetic-skies/grid/?source=suggestion")
+    expect(page.locator(".guess").first).to_be_visible()
     page.goto(f"{server.url}/satellite/results/1/")
     expect(page.locator("#rasters .hm image")).to_have_count(1)

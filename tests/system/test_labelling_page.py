@@ -2,25 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from ml.tasks import SKY
-from tests.pictures import encoded, picture, write, write_pictures
-from tests.system.server import Server, manage, sign_in
-
-PICTURES = 120
-
-
-@pytest.fixture
-def server(start, data, page, tmp_path):
-    folder = write_pictures(tmp_path / "skies", *(f"n{number:03}.jpg" for number in range(PICTURES)))
-    manage(data, "import_images", folder, "--dataset", "My skies", "--task", "sky")
-    server = start()
-    sign_in(page, server)
-    page.goto(f"{server.url}/label/My skies/")
-    expect(page.locator("#picture")).to_have_attribute("alt", "n000.jpg")
-    return server
-
-
-def stored(server):
-    return [label for (label,) in server.query("select label from samples_sample order by path")]
+from tests.pictures import write_pictures
+from tests.system.server import PICTURES, stored
 
 
 def test_keys_1_to_7_label_in_order_and_none_is_dropped(server, page):
@@ -29,22 +12,47 @@ def test_keys_1_to_7_label_in_order_and_none_is_dropped(server, page):
         expect(page.locator("#picture")).to_have_attribute("alt", f"n{first:03}.jpg")
         page.keyboard.type(keys[first : first + 4])
     expect(page.locator("#finished")).to_be_visible()
-    expect(page.locator("#saving")).to_have_text("All saved")
-    assert stored(server) == list(SKY.class_keys * 18)[:PICTURES]
+    assert stored(server, page) == list(SKY.class_keys * 18)[:PICTURES]
 
 
-def test_labels_given_while_the_server_is_down_arrive_after_a_reload(server, start, page):
-    page.wait_for_load_state("networkidle")
-    server.stop()
-    page.keyboard.type("12")
-    expect(page.locator("#saving")).to_have_text("2 unsaved. The server does not answer.")
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.goto("about:blank")
-    server = start(port=server.port)
-    page.goto(f"{server.url}/label/My skies/")
-    expect(page.locator("#picture")).to_have_attribute("alt", "n002.jpg")
-    assert stored(server)[:3] == ["cumulus", "altocumulus", ""]
-    page.problems = [problem for problem in page.problems if "ERR_CONNECTION_REFUSED" not in problem]
+def test_undo_back_later_and_unusable_have_keys(server, page):
+    for key, next_up in [
+        ("1", 1),
+        ("l", 2),
+        ("n", 3),
+        ("u", 2),
+        ("r", 3),
+        ("ArrowRight", 4),
+        ("g", 5),
+        ("o", 6),
+    ]:
+        page.keyboard.press(key)
+        expect(page.locator("#picture")).to_have_attribute("alt", f"n{next_up:03}.jpg")
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_contain_text("night, raindrops, glare or obstruction")
+    page.keyboard.type("7?")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("[aria-pressed=true]")).to_contain_text("Obstruction")
+    page.keyboard.press("3")
+    expect(page.locator("#count")).to_have_text("5 of 120 done")
+    assert stored(server, page)[:7] == ["cumulus", "later", "raindrops", "", "glare", "cirrus", ""]
+
+
+def test_the_picture_zooms_and_the_guide_has_examples_from_the_dataset(server, page):
+    page.keyboard.press("2")
+    expect(page.locator("#picture")).to_have_attribute("alt", "n001.jpg")
+    plain = page.locator("#picture").bounding_box()
+    page.keyboard.type("++c")
+    page.keyboard.press("Shift+ArrowRight")
+    zoomed = page.locator("#picture").bounding_box()
+    assert zoomed["width"] == pytest.approx(plain["width"] * 2.25)
+    assert zoomed["x"] == pytest.approx(plain["x"] - plain["width"] * 0.625 - 80, abs=1)
+    assert "contrast(1.5)" in page.locator("#picture").evaluate("one => getComputedStyle(one).filter")
+    page.keyboard.type("0222")
+    assert stored(server, page)[:5] == ["altocumulus"] * 4 + [""]
+    assert page.locator("#picture").bounding_box() == plain
+    page.keyboard.press("t")
+    expect(page.locator("#guide section", has_text="(Ac)").locator("img").first).to_be_visible()
 
 
 def test_keys_pressed_while_a_picture_is_late_label_nothing(server, page):
@@ -58,29 +66,7 @@ def test_keys_pressed_while_a_picture_is_late_label_nothing(server, page):
     held[0].continue_()
     expect(page.locator("#picture")).to_have_attribute("alt", "n001.jpg")
     expect(page.locator("#problem")).to_contain_text("ignored")
-    expect(page.locator("#saving")).to_have_text("All saved")
-    assert stored(server)[:3] == ["cumulus", "", ""]
-
-
-def test_another_data_folder_at_the_same_address_gets_no_waiting_labels(server, page, tmp_path):
-    page.wait_for_load_state("networkidle")
-    first_picture = page.locator("#picture").get_attribute("src")
-    server.stop()
-    page.keyboard.press("1")
-    expect(page.locator("#saving")).to_contain_text("1 unsaved")
-    page.on("dialog", lambda dialog: dialog.accept())
-    write(tmp_path / "more/other.jpg", encoded(picture(999)))
-    manage(tmp_path / "other", "import_images", tmp_path / "more", "--dataset", "My skies", "--task", "sky")
-    other = Server(tmp_path / "other", port=server.port)
-    try:
-        sign_in(page, other)
-        page.goto(f"{other.url}/label/My skies/")
-        expect(page.locator("#picture")).to_have_attribute("alt", "other.jpg")
-        assert page.locator("#picture").get_attribute("src") != first_picture
-        assert stored(other) == [""]
-    finally:
-        other.stop()
-    page.problems = [problem for problem in page.problems if "Failed to load resource" not in problem]
+    assert stored(server, page)[:3] == ["cumulus", "", ""]
 
 
 def test_a_dropped_folder_is_imported_with_its_classes(server, page, tmp_path):

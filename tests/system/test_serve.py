@@ -57,7 +57,7 @@ def test_the_defaults_are_safe(start, data):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
 def test_a_signal_stops_every_process_and_the_job_resumes_on_the_next_start(training, start, number):
     children = training.children()
-    assert len(children) == 3
+    assert len(children) == 4
     training.process.send_signal(number)
     assert training.process.wait(timeout=30) == (-number if number == signal.SIGKILL else 0)
     wait_for(lambda: not any(map(is_alive, children)), seconds=10)

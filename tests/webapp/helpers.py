@@ -1,11 +1,15 @@
 import io
 import json
 import re
+from uuid import uuid4
 
+from tests.pictures import write_pictures
+from webapp.importing.images import Destination, import_folder
 from webapp.importing.weather import import_weather
 from webapp.jobs.claim import Claim
 from webapp.jobs.models import Job, Status
 from webapp.jobs.runner import run_handler
+from webapp.samples.models import Sample
 
 
 def work_off_queue():
@@ -20,3 +24,27 @@ def import_log(text, station="Kashgar", timezone="UTC", **options):
 
 def figure(response, name):
     return json.loads(re.search(rf'<script id="{name}-data"[^>]*>(.*?)</script>', response.text)[1])
+
+
+def import_unlabelled(folder, count):
+    import_folder(
+        write_pictures(folder, *(f"n{number:03}.jpg" for number in range(count))), Destination("skies", "sky")
+    )
+    return list(Sample.objects.order_by("pk"))
+
+
+def give(client, sample, label, **more):
+    return client.post("/api/v1/labels/", {"sample": sample.pk, "label": label, **more}, "application/json")
+
+
+def undo(client, given):
+    return client.post(f"/api/v1/labels/{given.json()['uuid']}/undo/")
+
+
+def take(client, whole=False, keep=True, **wish):
+    """From the queue of "skies", as a new visit unless `wish` names one."""
+    wish = {"dataset": "skies", "visit": str(uuid4()), **wish}
+    answer = client.post("/api/v1/queue/", wish, "application/json").json()
+    if not keep:
+        take(client, count=0, release=wish["visit"])
+    return answer if whole else answer["results"]

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.db.models import F
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -29,6 +30,13 @@ EXPECTED = {
     **routes(
         "data dataset station import-images import-weather label-datasets label add-scenes", METEOROLOGIST
     ),
+    **routes(
+        "label-grid label-timeline label-review label-guide similar-samples sample-history", METEOROLOGIST
+    ),
+    **routes("label-progress", METEOROLOGIST, ADMIN),
+    **routes("import-labels undo-labels api:import-labels", METEOROLOGIST),
+    **routes("api:batch-list api:batch-undo api:queue-list", METEOROLOGIST),
+    **routes("api:export-list api:sample-surroundings", METEOROLOGIST, ADMIN),
     **routes("users add-user edit-user jobs job cancel-job train deploy remove-clouds", ADMIN),
     **routes("api:api-root api:sample-image api:modelversion-list api:modelversion-detail", VIEWER, ADMIN),
     **routes("api:prediction-list api:prediction-detail api:prediction-attention", VIEWER, ADMIN),
@@ -65,6 +73,7 @@ def addresses(version, reconstruction, admin):
     deploy(version, None)
     work_off_queue()
     sample = version.dataset.samples.first()
+    sample.labels.update(batch=F("uuid"))
     objects = {
         **{"user": admin.user, "job": version.job, "sample": sample, "station": sample.station},
         **{"dataset": version.dataset, "reading": Reading.objects.get(), "token": admin.user},

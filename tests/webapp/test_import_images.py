@@ -107,12 +107,12 @@ def test_importing_again_changes_nothing(tmp_path):
     assert (Sample.objects.count(), Label.objects.count()) == (2, 1)
 
 
-def test_one_picture_in_two_classes_is_one_sample_and_is_reported(tmp_path):
+def test_one_picture_in_two_classes_is_one_sample_and_goes_to_review(tmp_path):
     for path in ("cirrus/a.jpg", "cumulus/b.jpg"):
         write(tmp_path / path, encoded(picture()))
     report = import_folder(tmp_path, TO_SKY)
     assert (report.imported, report.duplicates, report.notes) == (1, 1, {CONFLICT: 1})
-    assert Sample.objects.get().label == "cirrus"
+    assert (Sample.objects.get().label, Sample.objects.get().status) == ("cirrus", "disputed")
 
 
 def test_a_time_without_a_zone_waits_for_one(tmp_path, meteorologist):

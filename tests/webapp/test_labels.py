@@ -3,6 +3,7 @@ from uuid import uuid4
 import pytest
 
 from tests.pictures import write_pictures
+from tests.webapp.helpers import give, undo
 from webapp.importing.images import Destination, import_folder
 from webapp.samples.models import Sample
 
@@ -11,14 +12,6 @@ from webapp.samples.models import Sample
 def sample(tmp_path):
     import_folder(write_pictures(tmp_path, "a.jpg"), Destination("skies", "sky"))
     return Sample.objects.get()
-
-
-def give(client, sample, label, **more):
-    return client.post("/api/v1/labels/", {"sample": sample.pk, "label": label, **more}, "application/json")
-
-
-def undo(client, given):
-    return client.post(f"/api/v1/labels/{given.json()['uuid']}/undo/")
 
 
 def current():
@@ -66,7 +59,7 @@ def test_a_folder_never_overrules_a_person(meteorologist, sample, tmp_path):
 
 
 def test_lists_take_the_same_few_queries_however_long(meteorologist, dataset, django_assert_max_num_queries):
-    for address in ("/api/v1/labels/", "/api/v1/samples/", dataset.get_absolute_url()):
+    for address in ("/api/v1/labels/", "/api/v1/samples/", dataset.get_absolute_url(), "/label/frames/"):
         with django_assert_max_num_queries(9):
             assert meteorologist.get(address).status_code == 200
 

@@ -3,10 +3,9 @@ from plotly.graph_objects import Figure
 
 from ml.errors import InputError
 from tests.pictures import write_classes, write_pictures
-from tests.webapp.helpers import figure, import_log, work_off_queue
+from tests.webapp.helpers import figure, give, import_log, work_off_queue
 from webapp.importing.images import Destination, import_folder
 from webapp.jobs.models import Job
-from webapp.labeling import labels
 from webapp.samples.models import Dataset
 from webapp.training.models import ModelVersion
 from webapp.training.snapshots import freeze
@@ -37,7 +36,7 @@ def test_a_test_folder_is_the_whole_test_set(tmp_path):
 def test_a_snapshot_keeps_the_labels_and_weather_of_its_moment(dataset, admin):
     import_log("time,temperature\n2024-05-01 10:00,20")
     sample, snapshot = dataset.samples.exclude(reading=None).get(), freeze(dataset)
-    labels.give(sample, "other", admin.user)
+    give(admin, sample, "other")
     import_log("time,temperature\n2024-05-01 10:00,25")
     item = snapshot.items.get(sample=sample)
     assert (item.label, item.weather["temperature_c"], item.weather["humidity_pct"]) == (

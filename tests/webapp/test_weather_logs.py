@@ -118,7 +118,7 @@ def test_several_stations_keep_their_names_and_one_takes_the_given_name():
     [
         ("", "empty"),
         ("when,how warm\n1,2", "begins: 'when,how warm'"),
-        (CLEAN.encode("utf-16"), "Save the log as CSV in UTF-8"),
+        (CLEAN.encode("utf-16"), "Save it as CSV in UTF-8"),
         (HEADER, "no usable reading"),
         ("time,temp\n13:20,5", "Line 2: '13:20' is not a date and time"),
         ("date,temp\n2024-05-01,5", "not a date and time"),

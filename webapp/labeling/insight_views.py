@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from rest_framework.permissions import SAFE_METHODS
 
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
@@ -38,7 +39,7 @@ def history(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 @requires(Role.METEOROLOGIST)
 def progress(request: HttpRequest, name: str) -> HttpResponse:
     dataset = get_object_or_404(Dataset, name=name)
-    if request.method == "POST" and not user_of(request).is_admin:
+    if request.method not in SAFE_METHODS and not user_of(request).is_admin:
         raise PermissionDenied
     form = SecondOpinionForm(request.POST or None, instance=Dataset.objects.get(pk=dataset.pk))
     if form.is_valid():

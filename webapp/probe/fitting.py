@@ -27,8 +27,10 @@ def draw_lots(dataset: Dataset) -> None:
         samples.filter(split="test").exclude(is_reserved=True).update(is_reserved=True)
         samples.filter(is_reserved=None).update(is_reserved=False)
     elif undrawn := list(samples.filter(is_reserved=None).values_list("pk", *DAY_COLUMNS)):
-        some = samples.order_by("sha256").values_list(*DAY_COLUMNS)[:5000]
-        by_day = reserve.suit_a_draw([day_of(*row) for row in some])
+        some = samples.order_by("sha256").values_list("is_reserved", *DAY_COLUMNS)[:5000]
+        by_day = reserve.is_fair(
+            [reserve.is_drawn(day_of(*row)) if lot is None else lot for lot, *row in some]
+        )
         for portion in in_portions(undrawn):
             drawn = [
                 Sample(pk=pk, is_reserved=reserve.is_drawn(day_of(station, clock if by_day else "", sha256)))

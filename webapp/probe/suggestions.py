@@ -23,7 +23,7 @@ def suggest(dataset: Dataset, sample_ids: Sequence[int]) -> dict[int, Suggestion
         if sample_ids
         else None
     )
-    if not (head := fit and _head(fit)):
+    if not (head := fit and _head(dataset.pk, fit)):
         return {}
     embedded = vectors.load(sample_ids)
     scores = head.scores(embedded.pictures.vectors)
@@ -36,7 +36,7 @@ def suggest(dataset: Dataset, sample_ids: Sequence[int]) -> dict[int, Suggestion
 
 
 @lru_cache(maxsize=8)
-def _head(fit: UUID) -> Head | None:
-    """None if a newer fit has just replaced it."""
-    stored = StoredHead.objects.filter(pk=fit).first()
+def _head(dataset_id: int, fit: UUID) -> Head | None:
+    """`fit` only keys the cache, since a newer one may have just replaced it."""
+    stored = StoredHead.objects.filter(dataset=dataset_id).first()
     return Head.from_bytes(bytes(stored.content)) if stored else None

@@ -1,6 +1,7 @@
 """The one set of filters behind the gallery, the API's list of samples, and exports."""
 
 from django import forms
+from django.core.validators import MaxValueValidator
 from django.db.models import Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
 
@@ -15,6 +16,9 @@ RARE_READINGS = 300
 
 class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
+
+    def get_max_validator(self) -> MaxValueValidator:
+        return MaxValueValidator(2**63 - 1)
 
 
 class NameFilter(filters.CharFilter):
@@ -36,7 +40,8 @@ class WeatherFilter(filters.RangeFilter):
         if not value:
             return samples
         bounds = {"gte": value.start, "lte": value.stop}
-        within = {f"{self.field_name}__{side}": float(one) for side, one in bounds.items() if one is not None}
+        variable = self.field_name.removeprefix("reading__")
+        within = {f"{variable}__{side}": float(one) for side, one in bounds.items() if one is not None}
         readings = Reading.objects.filter(**within)
         if readings[RARE_READINGS:].exists():
             return samples.filter(Exists(readings.filter(pk=OuterRef("reading"))))
@@ -53,12 +58,12 @@ class SampleFilter(filters.FilterSet):
     unlabelled = filters.BooleanFilter(method="filter_unlabelled")
     since = filters.IsoDateTimeFilter("captured_at", "gte")
     until = filters.IsoDateTimeFilter("captured_at", "lte")
-    temperature_c = WeatherFilter()
-    humidity_pct = WeatherFilter()
-    station_pressure_hpa = WeatherFilter()
-    sea_level_pressure_hpa = WeatherFilter()
-    altimeter_hpa = WeatherFilter()
-    wind_speed_ms = WeatherFilter()
+    temperature_c = WeatherFilter("reading__temperature_c")
+    humidity_pct = WeatherFilter("reading__humidity_pct")
+    station_pressure_hpa = WeatherFilter("reading__station_pressure_hpa")
+    sea_level_pressure_hpa = WeatherFilter("reading__sea_level_pressure_hpa")
+    altimeter_hpa = WeatherFilter("reading__altimeter_hpa")
+    wind_speed_ms = WeatherFilter("reading__wind_speed_ms")
     disagrees_with = IdFilter(
         method="filter_disagreement", label="The id of a model that predicts another class"
     )

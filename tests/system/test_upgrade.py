@@ -1,0 +1,60 @@
+"""A database as the first release wrote it."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from tests.system.server import manage
+
+FIRST_RELEASE = """
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+executor = MigrationExecutor(connection)
+ours = ("accounts", "jobs", "weather", "samples", "labeling", "training", "satellite")
+executor.migrate([(app, "0001_initial") for app in ours] + [("monitoring", "0002_initial")])
+"""
+ROWS = """
+insert into accounts_user (id, username, role, password, is_superuser, first_name, last_name, email,
+    is_staff, is_active, date_joined) values (1, 'duty', 'meteorologist', '', 0, '', '', '', 0, 1, '2027-01-01');
+insert into samples_dataset (id, name, task, revision, created_at)
+    values (1, 'skies', 'sky', 1, '2027-01-01');
+insert into samples_sample (id, dataset_id, sha256, path, label, clock, clock_source,
+    revision, split, created_at)
+    select column1, 1, column1, column2, column3, '', '', 0, '', '2027-01-01' from (values
+    (1, 'folder', 'cirrus'), (2, 'person', 'mixed'), (3, 'corrected', 'cumulus'),
+    (4, 'undone', ''), (5, 'restored', 'cirrus'));
+insert into labeling_label (id, sample_id, label, source, author_id, undoes_id, uuid, created_at)
+    select *, lower(hex(randomblob(16))), '2027-01-01' from (values
+    (1, 1, 'cirrus', 'folder', 1, null), (2, 2, 'mixed', 'person', 1, null),
+    (3, 3, 'cirrus', 'folder', null, null), (4, 3, 'cumulus', 'person', 1, null),
+    (5, 4, 'mixed', 'person', 1, null), (6, 4, '', 'undo', 1, 5),
+    (7, 5, 'cirrus', 'folder', null, null), (8, 5, 'mixed', 'person', 1, null),
+    (9, 5, 'cirrus', 'undo', 1, 8));
+"""
+COMPARE = """
+import json
+from webapp.labeling import labels, verdicts
+from webapp.samples import tallies
+
+past = labels.histories(range(6))
+stored = Sample.objects.order_by("pk").values_list(*verdicts.Outcome._fields)
+replayed = [verdicts.resolve(past[pk]) for pk in range(1, 6)]
+print(json.dumps([list(stored), replayed, tallies.counts(Dataset.objects.get())]))
+"""
+
+
+def test_labels_from_the_first_release_keep_their_meaning(data, tmp_path):
+    assert manage(data, "shell", "-c", FIRST_RELEASE).returncode == 0
+    with closing(sqlite3.connect(data / "skysift.sqlite3")) as database:
+        database.executescript(ROWS)
+    assert manage(data, "export_labels", tmp_path / "labels.csv", "--dataset", "skies").returncode == 0
+    exported = [line.split(",")[:2] for line in (tmp_path / "labels.csv").read_text().splitlines()[1:]]
+    assert dict(exported) == {
+        "folder": "cirrus",
+        "person": "mixed",
+        "corrected": "cumulus",
+        "restored": "cirrus",
+    }
+    stored, replayed, (statuses, _) = json.loads(manage(data, "shell", "-v0", "-c", COMPARE).stdout)
+    assert stored == replayed and (statuses["labelled"], statuses["open"]) == (4, 1)
