@@ -126,8 +126,10 @@ def settle(server: Server) -> None:
 
 
 def measure_server(peer: ModuleType, browser: Browser, server: Server, size: int) -> Figures:
-    page = browser.new_page()
-    sign_in(page, server)
+    page, name, password = browser.new_page(), f"timer-{uuid4()}", str(uuid4())
+    account = ("createsuperuser", "--noinput", "--username", name, "--email", "")
+    manage(server.folder, *account, DJANGO_SUPERUSER_PASSWORD=password).check_returncode()
+    sign_in(page, server, name, password)
     cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
     page.close()
     call, figures = Client(server, cookies), {}

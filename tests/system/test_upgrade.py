@@ -15,8 +15,9 @@ ours = ("accounts", "jobs", "weather", "samples", "labeling", "training", "satel
 executor.migrate([(app, "0001_initial") for app in ours] + [("monitoring", "0002_initial")])
 """
 ROWS = """
-insert into accounts_user (id, username, role, password, is_superuser, first_name, last_name, email,
-    is_staff, is_active, date_joined) values (1, 'duty', 'meteorologist', '', 0, '', '', '', 0, 1, '2027-01-01');
+insert into accounts_user (id, username, role, password, is_superuser, first_name, last_name,
+    email, is_staff, is_active, date_joined)
+    values (1, 'duty', 'meteorologist', '', 0, '', '', '', 0, 1, '2027-01-01');
 insert into samples_dataset (id, name, task, revision, created_at)
     values (1, 'skies', 'sky', 1, '2027-01-01');
 insert into samples_sample (id, dataset_id, sha256, path, label, clock, clock_source,
