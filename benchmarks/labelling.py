@@ -121,7 +121,10 @@ def api_loop(peer: ModuleType, call: Client) -> Figures:
 
 def settle(server: Server) -> None:
     """Wait until the probe has caught up, so that one stage's labels do not weigh on the next."""
-    done = "select 1 from probe_probe where seen_changes = (select sum(changes) from samples_tally)"
+    done = (
+        "select 1 from probe_probe join jobs_job on id = job_id "
+        "where status = 'succeeded' and seen_changes = (select sum(changes) from samples_tally)"
+    )
     wait_for(lambda: server.query(done), seconds=1800)
 
 

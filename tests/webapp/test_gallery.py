@@ -5,10 +5,9 @@ import pytest
 
 from tests.pictures import write_pictures
 from tests.webapp.helpers import give, import_log, work_off_queue
-from webapp.gallery import views
+from webapp.gallery import paging
 from webapp.importing.images import Destination, import_folder
 from webapp.monitoring.deployments import deploy
-from webapp.samples import filters
 from webapp.samples.models import Sample
 
 GALLERY = "/data/datasets/skies/"
@@ -45,11 +44,10 @@ def pictures(tmp_path, meteorologist, admin):
         give(client, named[name], label)
 
 
-@pytest.mark.parametrize("rare_readings", [0, 300])
-def test_each_filter_shows_counts_and_exports_the_same_pictures(
-    pictures, meteorologist, monkeypatch, rare_readings
-):
-    monkeypatch.setattr(filters, "RARE_READINGS", rare_readings)
+@pytest.mark.parametrize("effort", [1, 2, 300])
+def test_each_filter_shows_counts_and_exports_the_same_pictures(pictures, meteorologist, monkeypatch, effort):
+    monkeypatch.setattr(paging, "TRIED_FIRST", effort)
+    monkeypatch.setattr(paging, "NEWEST_READINGS", effort)
     for query, expected in {
         "": "edcbagf",
         "label=cirrus": "ba",
@@ -73,12 +71,18 @@ def test_each_filter_shows_counts_and_exports_the_same_pictures(
 
 
 def test_pages_go_both_ways_through_equal_and_unknown_times(pictures, meteorologist, monkeypatch):
-    for size in (1, 3):
-        monkeypatch.setattr(views, "PAGE_SIZE", size)
-        pages = [meteorologist.get(GALLERY)]
+    monkeypatch.setattr(paging, "TRIED_FIRST", 1)
+    monkeypatch.setattr(paging, "NEWEST_READINGS", 2)
+    for size, query, expected in (
+        (1, "", "edcbagf"),
+        (3, "", "edcbagf"),
+        (1, "temperature_c_max=20", "dcba"),
+    ):
+        monkeypatch.setattr(paging, "PAGE_SIZE", size)
+        pages = [meteorologist.get(f"{GALLERY}?{query}")]
         while older := follow(meteorologist, pages[-1], "Older"):
             pages.append(older)
-        assert "".join(name for page in pages for name in shown(page)) == "edcbagf"
+        assert "".join(name for page in pages for name in shown(page)) == expected
         for page, earlier in zip(pages[1:], pages, strict=False):
             assert shown(follow(meteorologist, page, "Newer")) == shown(earlier)
 

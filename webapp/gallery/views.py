@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
-from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -11,14 +10,13 @@ from django.utils import timezone
 from webapp.accounts.access import requires
 from webapp.accounts.models import Role
 from webapp.core.pages import id_in
-from webapp.gallery import controls
+from webapp.gallery import controls, paging
 from webapp.gallery.exports import FORMATS
-from webapp.samples import chronology, datasets, tallies
+from webapp.samples import datasets, tallies
 from webapp.samples.filters import SampleFilter
-from webapp.samples.models import Dataset, Sample, SampleQuerySet, Status
+from webapp.samples.models import Dataset, Sample, Status
 from webapp.weather.models import Station
 
-PAGE_SIZE = 48
 CURSORS = ("older", "newer")
 
 
@@ -34,11 +32,16 @@ def gallery(request: HttpRequest, name: str) -> HttpResponse:
     asked = {key: str(value) for key, value in request.GET.items() if value and key not in CURSORS}
     times = {key: time for key, time in filters.form.cleaned_data.items() if isinstance(time, datetime)}
     counts = tallies.counts(dataset)
-    context = _page(request, filters.qs if is_valid else filters.queryset.none(), dataset, stations)
-    context |= controls.fields(dataset, list(stations.values()), asked, times, zone) | {
+    cursor = "newer" if "newer" in request.GET else "older"
+    anchor = dataset.samples.filter(pk=pk).first() if (pk := id_in(request, cursor)) else None
+    page = (
+        paging.page(filters, list(stations.values()), anchor, cursor == "newer") if is_valid else paging.EMPTY
+    )
+    context = controls.fields(dataset, list(stations.values()), asked, times, zone) | {
         "dataset": dataset,
         "label_url": reverse("label", args=[dataset.name]),
-        "tiles": list(map(_tile, context["samples"])),
+        "tiles": list(map(_tile, page.samples)),
+        "page": page,
         "counts": counts,
         "tabs": controls.tabs(counts, asked),
         "is_narrowed": bool(filters.errors or asked.keys() - set(controls.TAB_FILTERS)),
@@ -63,18 +66,3 @@ def _zone(stations: Sequence[Station], chosen: str | None) -> tzinfo:
     """Times are typed in the zone that the pictures show, if they show just one."""
     zones = {station.display_zone for station in stations if not chosen or station.name == chosen}
     return zones.pop() if len(zones) == 1 else UTC
-
-
-def _page(
-    request: HttpRequest, samples: SampleQuerySet, dataset: Dataset, stations: dict[int, Station]
-) -> dict[str, Any]:
-    cursor = "newer" if "newer" in request.GET else "older"
-    anchor = dataset.samples.filter(pk=pk).first() if (pk := id_in(request, cursor)) else None
-    is_going_back = cursor == "newer" and anchor is not None
-    found = (chronology.newer if is_going_back else chronology.older)(samples, anchor, PAGE_SIZE + 1)
-    shown, has_more = found[:PAGE_SIZE], len(found) > PAGE_SIZE
-    for sample in shown:
-        sample.station = stations.get(sample.station_id or 0)
-    if is_going_back:
-        return {"samples": shown[::-1], "has_newer": has_more, "has_older": True}
-    return {"samples": shown, "has_newer": anchor is not None, "has_older": has_more}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
-from django.utils import timezone
 
 from ml.probe.doubts import weigh_labels
 from ml.probe.lessons import MIN_LABELS
+from ml.progress import Progress, Step
 from ml.tasks import TASKS
 from webapp.probe import vectors
-from webapp.probe.models import Doubt, Probe
+from webapp.probe.models import Doubt
 from webapp.samples.models import Assurance, Dataset, Status
 
 # More labels than this are weighed in parts, to bound the memory.
@@ -29,20 +29,20 @@ class Row(NamedTuple):
     assurance: str
 
 
-def find_doubts(dataset: Dataset) -> None:
+def find_doubts(dataset: Dataset, progress: Progress) -> None:
     labelled = dataset.samples.filter(status=Status.LABELLED, embedding__isnull=False).order_by()
     rows = [Row(*row) for row in labelled.values_list("pk", "label", "embedding__group", "assurance")]
-    doubts = [*_likely_wrong(dataset, rows), *list(_conflicting_twins(dataset, rows))[:MAX_DOUBTS]]
+    doubts = [*_likely_wrong(dataset, rows, progress), *list(_conflicting_twins(dataset, rows))[:MAX_DOUBTS]]
     with transaction.atomic():
         dataset.doubts.all().delete()
         Doubt.objects.bulk_create(doubts)
-        Probe.objects.filter(dataset=dataset).update(weighed_at=timezone.now())
 
 
-def _likely_wrong(dataset: Dataset, rows: Sequence[Row]) -> list[Doubt]:
+def _likely_wrong(dataset: Dataset, rows: Sequence[Row], progress: Progress) -> list[Doubt]:
     keys, part_count = TASKS[dataset.task].class_keys, math.ceil(len(rows) / WEIGHED_TOGETHER)
     weighed: list[tuple[float, int, Row]] = []
     for number in range(part_count):
+        progress(Step(number / part_count, "Weighing the labels"))
         part = [row for row in rows if row.group % part_count == number]
         targets = np.array([keys.index(row.label) for row in part])
         if len(part) >= MIN_LABELS and len(set(targets)) > 1:

@@ -4,7 +4,6 @@ import secrets
 
 import numpy as np
 from django.db import transaction
-from django.utils import timezone
 
 from ml.probe import reserve
 from ml.probe.lessons import learn
@@ -56,7 +55,6 @@ def refit(dataset: Dataset) -> None:
         if head:
             StoredHead.objects.create(dataset=dataset, content=head.to_bytes())
         Probe.objects.filter(dataset=dataset).update(
-            fitted_at=timezone.now(),
             learnt_from=len(targets) if head else 0,
             tested_on=len(truths),
             right_on=right,

@@ -1,14 +1,15 @@
 """Runs in a worker, never in the web process."""
 
+import os
 import time
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import count, zip_longest
 
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
+from threadpoolctl import threadpool_limits
 
 from ml.errors import InputError
 from ml.probe.embedding import Embedder
@@ -24,37 +25,65 @@ from webapp.samples.models import Dataset, Sample, Status
 BATCH = 8
 # While embedding goes on, the head is refitted this often if there are new labels, and else less often.
 SECONDS_PER_TURN, TURNS_PER_FIT = 4, 10
-# Weighing waits for a pause in the labelling, but no longer than this.
-MAX_WEIGHING_DELAY = timedelta(minutes=5)
+# The most of the time that weighing the labels may take, since a large dataset needs minutes.
+WEIGHING_SHARE = 0.1
 
 warm_embedder = lru_cache(maxsize=1)(Embedder)
+
+
+class Fitter:
+    """Refits when the labels have changed. Long work calls it now and then, so that suggestions keep up."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.fitted_changes: int | None = None
+
+    def refit(self, even_if_unchanged: bool = False) -> None:
+        changes = upkeep.changes(self.dataset)
+        if even_if_unchanged or changes != self.fitted_changes:
+            fitting.refit(self.dataset)
+            self.fitted_changes = changes
 
 
 def learn_from_labels(claim: Claim) -> None:
     dataset = Dataset.objects.get(pk=claim.job.parameters["dataset"])
     probe, _ = Probe.objects.get_or_create(dataset=dataset)
-    row, changes = Probe.objects.filter(pk=probe.pk), upkeep.changes(dataset)
-    if probe.drawn_revision != dataset.revision:
-        fitting.draw_lots(dataset)
-        row.update(drawn_revision=dataset.revision)
-    if probe.embedded_revision != dataset.revision or probe.urgent_id:
-        _embed_in_turns(claim, dataset)
-        row.update(embedded_revision=dataset.revision)
-    claim.progress(Step(1, "Fitting"))
-    fitting.refit(dataset)
-    is_overdue = not probe.weighed_at or timezone.now() - probe.weighed_at > MAX_WEIGHING_DELAY
-    if is_overdue or upkeep.changes(dataset) == changes:
-        claim.progress(Step(1, "Weighing the labels"))
-        find_doubts(dataset)
+    row, changes, fitter = Probe.objects.filter(pk=probe.pk), upkeep.changes(dataset), Fitter(dataset)
+    # Read after the changes, so that an import in between cannot be missed.
+    dataset.refresh_from_db()
+    # The other half of the cores is for the people who are labelling.
+    with threadpool_limits(max((os.cpu_count() or 1) // 2, 1), "blas"):
+        if probe.drawn_revision != dataset.revision:
+            fitting.draw_lots(dataset)
+            row.update(drawn_revision=dataset.revision)
+        if probe.embedded_revision != dataset.revision or probe.urgent_id:
+            _embed_in_turns(claim, fitter)
+            row.update(embedded_revision=dataset.revision)
+        claim.progress(Step(1, "Fitting"))
+        fitter.refit(even_if_unchanged=True)
+        if probe.may_weigh:
+            _weigh(claim, fitter)
     with claim.finishing() as outcome:
         row.update(seen_changes=changes)
         outcome.update(url=reverse("label-progress", args=[dataset.name]))
 
 
-def _embed_in_turns(claim: Claim, dataset: Dataset) -> None:
+def _weigh(claim: Claim, fitter: Fitter) -> None:
+    def keep_up(step: Step) -> None:
+        claim.progress(step)
+        fitter.refit()
+
+    started, changes = timezone.now(), upkeep.changes(fitter.dataset)
+    find_doubts(fitter.dataset, keep_up)
+    next_time = started + (timezone.now() - started) / WEIGHING_SHARE
+    Probe.objects.filter(dataset=fitter.dataset).update(weighed_changes=changes, weigh_after=next_time)
+
+
+def _embed_in_turns(claim: Claim, fitter: Fitter) -> None:
+    dataset = fitter.dataset
     waiting, total, grouper = _waiting(dataset), dataset.samples.count(), Grouper(dataset)
-    row, fitted_changes, turn = Probe.objects.filter(dataset=dataset), None, 0
-    while True:
+    row = Probe.objects.filter(dataset=dataset)
+    for turn in count(1):
         deadline = time.monotonic() + SECONDS_PER_TURN
         if urgent := row.values_list("urgent", flat=True).get():
             _embed(claim, grouper, [urgent])
@@ -64,12 +93,9 @@ def _embed_in_turns(claim: Claim, dataset: Dataset) -> None:
             _embed(claim, grouper, [waiting.pop() for _ in range(min(BATCH, len(waiting)))])
         if not waiting:
             return
-        turn, changes = turn + 1, upkeep.changes(dataset)
-        if changes != fitted_changes or turn % TURNS_PER_FIT == 0:
-            # People's newest labels teach nothing until their pictures are embedded.
-            _embed(claim, grouper, _labelled_by_people(dataset))
-            fitting.refit(dataset)
-            fitted_changes = changes
+        # People's newest labels teach nothing until their pictures are embedded.
+        _embed(claim, grouper, _labelled_by_people(dataset))
+        fitter.refit(even_if_unchanged=turn % TURNS_PER_FIT == 0)
         claim.give_way()
 
 

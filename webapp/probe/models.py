@@ -1,6 +1,7 @@
 import uuid
 
 from django.db import models
+from django.utils import timezone
 
 from webapp.jobs.models import Job
 from webapp.samples.models import Assurance, Dataset, Sample, Status
@@ -30,16 +31,16 @@ class Probe(models.Model):
     dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="probe")
     # One job, run again and again, or the list of jobs would hold little else.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    # The dataset's count of changes when a job last had nothing left to do.
+    # The dataset's count of changes when the last job began, and when its labels were last weighed.
     seen_changes = models.PositiveBigIntegerField(null=True)
-    weighed_at = models.DateTimeField(null=True)
+    weighed_changes = models.PositiveBigIntegerField(null=True)
+    weigh_after = models.DateTimeField(null=True)
     # The dataset's revision when lots were drawn, and when no picture was left to embed.
     drawn_revision = models.PositiveIntegerField(null=True)
     embedded_revision = models.PositiveIntegerField(null=True)
     urgent = models.ForeignKey(
         Sample, models.SET_NULL, null=True, related_name="+", help_text="To embed next."
     )
-    fitted_at = models.DateTimeField(null=True)
     learnt_from = models.PositiveIntegerField(default=0)
     tested_on = models.PositiveIntegerField(default=0)
     right_on = models.PositiveIntegerField(default=0)
@@ -47,6 +48,10 @@ class Probe(models.Model):
 
     def __str__(self) -> str:
         return f"Probe of {self.dataset}"
+
+    @property
+    def may_weigh(self) -> bool:
+        return self.weigh_after is None or self.weigh_after <= timezone.now()
 
 
 class StoredHead(models.Model):

@@ -24,6 +24,12 @@ def draft_job(dataset: Dataset) -> Job:
     return queue.draft("probe", f"Learn from the labels of {dataset}", {"dataset": dataset.pk})
 
 
+def draft_check(dataset: Dataset) -> Job:
+    """A job that weighs the labels, however lately that was done."""
+    Probe.objects.filter(dataset=dataset).update(weigh_after=None)
+    return draft_job(dataset)
+
+
 def refresh_probes() -> None:
     datasets = Dataset.objects.annotate(changes=Sum("tallies__changes", default=0))
     for dataset in datasets.select_related("probe__job").defer("probe__plan"):
@@ -44,4 +50,5 @@ def _is_due(probe: Probe, job: Job, changes: int) -> bool:
     rested = timezone.now() - job.finished_at
     if job.status != Status.SUCCEEDED:
         return rested > REST_AFTER_FAILURE
-    return rested > REST and (changes != probe.seen_changes or probe.urgent_id is not None)
+    is_behind = changes != probe.seen_changes or (changes != probe.weighed_changes and probe.may_weigh)
+    return rested > REST and (is_behind or probe.urgent_id is not None)

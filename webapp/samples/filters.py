@@ -8,10 +8,9 @@ from django_filters import rest_framework as filters
 from webapp.accounts.models import User
 from webapp.samples.models import Dataset, Reason, Sample, Status
 from webapp.weather.models import Reading, Station
+from webapp.weather.variables import VARIABLES
 
 Samples = QuerySet[Sample]
-# Up to this many readings, it is quicker to go from them to their pictures than to try each picture.
-RARE_READINGS = 300
 
 
 class IdFilter(filters.NumberFilter):
@@ -37,15 +36,8 @@ class NameFilter(filters.CharFilter):
 
 class WeatherFilter(filters.RangeFilter):
     def filter(self, samples: Samples, value: slice | None) -> Samples:
-        if not value:
-            return samples
-        bounds = {"gte": value.start, "lte": value.stop}
-        variable = self.field_name.removeprefix("reading__")
-        within = {f"{variable}__{side}": float(one) for side, one in bounds.items() if one is not None}
-        readings = Reading.objects.filter(**within)
-        if readings[RARE_READINGS:].exists():
-            return samples.filter(Exists(readings.filter(pk=OuterRef("reading"))))
-        return samples.filter(pk__in=Sample.objects.filter(reading__in=readings).values("pk"))
+        """The ranges are applied together, by SampleFilter."""
+        return samples
 
 
 class SampleFilter(filters.FilterSet):
@@ -68,6 +60,24 @@ class SampleFilter(filters.FilterSet):
         method="filter_disagreement", label="The id of a model that predicts another class"
     )
     after = IdFilter("id", "gt", label="Only ids above this")
+
+    def filter_queryset(self, queryset: Samples) -> Samples:
+        samples, readings = super().filter_queryset(queryset), self.readings()
+        self.without_weather = samples
+        return (
+            samples if readings is None else samples.filter(Exists(readings.filter(pk=OuterRef("reading"))))
+        )
+
+    def readings(self) -> QuerySet[Reading] | None:
+        """Those of the weather that is asked for, if any is."""
+        bounds = {
+            f"{name}__{side}": float(bound)
+            for name in VARIABLES
+            if (asked := self.form.cleaned_data.get(name))
+            for side, bound in (("gte", asked.start), ("lte", asked.stop))
+            if bound is not None
+        }
+        return Reading.objects.filter(**bounds) if bounds else None
 
     def filter_unlabelled(self, samples: Samples, name: str, value: bool) -> Samples:
         return samples.filter(label="") if value else samples.exclude(label="")

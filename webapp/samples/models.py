@@ -16,6 +16,7 @@ from webapp.weather.models import Reading, Station
 from webapp.weather.variables import in_words
 
 TASK_CHOICES = [(task.key, task.title) for task in TASKS.values()]
+FILTERED = ("label", "status", "station", "labeller")
 
 
 class Status(models.TextChoices):
@@ -162,9 +163,13 @@ class Sample(models.Model):
             models.Index(fields=["dataset", "captured_at"]),
             models.Index(fields=["station", "captured_at"]),
             # Each filter of the gallery reads its pictures in order, and stops when the page is full.
+            # The other columns let it apply a second filter without reading the rows.
             *(
-                models.Index(fields=["dataset", name, "captured_at"])
-                for name in ("label", "status", "station", "labeller")
+                models.Index(
+                    fields=["dataset", name, "captured_at", "id", *(one for one in FILTERED if one != name)],
+                    name=f"gallery_by_{name}",
+                )
+                for name in FILTERED
             ),
             # The queue draws from these two in the order of hashes, which is random.
             models.Index(

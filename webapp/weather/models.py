@@ -79,9 +79,11 @@ class Reading(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["station", "time_utc"], name="one_reading_per_time")]
-        # For finding the pictures of rare weather.
+        # For finding the newest readings of rare weather.
         indexes = [
-            models.Index(fields=[name], name=f"by_{name}", condition=models.Q(**{f"{name}__isnull": False}))
+            models.Index(
+                fields=[name, "time_utc"], name=f"by_{name}", condition=models.Q(**{f"{name}__isnull": False})
+            )
             for name in VARIABLES
         ]
 

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from webapp.core import commands
 from webapp.jobs.runner import run_here
 from webapp.labeling.sources import twin_conflicts
-from webapp.probe.upkeep import draft_job
+from webapp.probe.upkeep import draft_check
 from webapp.samples import datasets
 from webapp.samples.models import Sample, Status
 
@@ -23,7 +23,7 @@ class Command(commands.ReportingCommand):
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
         dataset = datasets.named(options["dataset"])
         with commands.progress_bar() as progress:
-            run_here(draft_job(dataset), progress)
+            run_here(draft_check(dataset), progress)
         return {
             "likely_wrong": [
                 _described(one.sample) | {"rival": one.rival, "lead": one.lead}

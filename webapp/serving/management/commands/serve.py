@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
 from waitress import create_server
 
 from ml.errors import InputError
@@ -28,6 +29,8 @@ class Command(commands.Command):
         parser.add_argument("--port", type=int, default=8000, help="0 takes any free port. Default: 8000.")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        # Suggestions are tiny products, which extra threads only delay when the cores are busy.
+        threadpool_limits(1, "blas")
         stop, workers = threading.Event(), LocalWorkers()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop.set())
