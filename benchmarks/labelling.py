@@ -225,6 +225,12 @@ def compare(theirs: Figures, ours: Figures) -> None:
             min(one["median_ms"] for one in theirs["data_manager_100000"].values()),
             max(one["median_ms"] for one in ours["gallery"].values()),
         ),
+        "Gallery and its later count, ms": (
+            min(one["median_ms"] for one in theirs["data_manager_100000"].values()),
+            max(
+                one["median_ms"] + ours["gallery"][name]["median_ms"] for name, one in ours["counts"].items()
+            ),
+        ),
         "Export, s": (
             min(one["seconds"] for one in theirs["export_100000"].values()),
             max(ours["export"].values()),
@@ -234,6 +240,22 @@ def compare(theirs: Figures, ours: Figures) -> None:
     for name, (their, our) in rows.items():
         print(
             f"{name:32} Label Studio {their:8.1f}   skysift {our:7.2f}   {their / our:5.1f}×", file=sys.stderr
+        )
+
+
+def compare_sizes(small: Figures, large: Figures) -> None:
+    def medians(figures: Figures) -> dict[str, float]:
+        timed = (
+            {name: figures[name] for name in ("browser", "browser_remote")}
+            | figures["api"]
+            | figures["gallery"]
+        )
+        return {name: one["median_ms"] for name, one in timed.items()}
+
+    for (name, before), after in zip(medians(small).items(), medians(large).values(), strict=True):
+        print(
+            f"{name:32} 100,000 {before:6.1f} ms   a million {after:6.1f} ms   {after / before:4.1f}×",
+            file=sys.stderr,
         )
 
 
@@ -261,6 +283,8 @@ def main() -> None:
     print(json.dumps(figures, indent=1))
     if {"label_studio", "100000"} <= figures.keys():
         compare(figures["label_studio"], figures["100000"])
+    if {"100000", "1000000"} <= figures.keys():
+        compare_sizes(figures["100000"], figures["1000000"])
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ml.probe.doubts import weigh_labels
+from ml.probe.doubts import most_doubtful, weigh_labels
 from ml.probe.lessons import Lesson, Pictures, learn
 from ml.tasks import TASKS
 from tests.system.server import manage
@@ -22,18 +22,18 @@ from tests.system.server import manage
 # The worker refits every few seconds, and a page holds up to 16 pictures.
 LABELS_PER_FIT = 20
 BUDGETS = (100, 200, 400, 600, 800)
-FLIPPED, REVIEWED = 0.10, 0.15
+FLIPPED = 0.10
 
 Labelled = tuple[Pictures, np.ndarray]
 
 
-def embedded(data: Path, task: str, split: str) -> Labelled:
+def embedded(data: Path, task: str, *splits: str) -> Labelled:
     query = (
         'select vector, "group", label from probe_embedding join samples_sample on id = sample_id '
-        "where status = 'labelled' and split = ? order by sha256"
+        "where status = 'labelled' and split in (?, ?) order by sha256"
     )
     with closing(sqlite3.connect(data / "skysift.sqlite3")) as database:
-        vectors, groups, labels = zip(*database.execute(query, [split]), strict=True)
+        vectors, groups, labels = zip(*database.execute(query, [splits[0], splits[-1]]), strict=True)
     unpacked = np.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1).astype(np.float32)
     return Pictures(unpacked, np.array(groups)), np.array(list(map(TASKS[task].class_keys.index, labels)))
 
@@ -59,7 +59,7 @@ def share_of_flips_found(pictures: Pictures, truths: np.ndarray, seed: int) -> f
     flipped = np.random.default_rng(seed).choice(len(truths), round(FLIPPED * len(truths)), replace=False)
     labels = truths.copy()
     labels[flipped] ^= 1
-    reviewed = np.argsort(-weigh_labels(pictures, labels).leads)[: int(REVIEWED * len(truths))]
+    reviewed = most_doubtful(weigh_labels(pictures, labels).leads)
     return float(np.isin(flipped, reviewed).mean())
 
 
@@ -69,11 +69,13 @@ def report(scratch: Path, seeds: list[int]) -> None:
     for name, is_guided in (("random order", False), ("the queue's order", True)):
         runs = np.array([accuracies(train, test, seed, is_guided) for seed in seeds])
         print(f"  {name}: mean {runs.mean(axis=0).round(3)}, deviation {runs.std(axis=0, ddof=1).round(3)}")
-    pictures, truths = embedded(scratch / "sandstorm", "sandstorm", "train")
-    shares = np.array([share_of_flips_found(pictures, truths, seed) for seed in seeds])
-    print(
-        f"Flips of {len(truths)} sandstorm labels in the top 15%: {shares.round(3)}, mean {shares.mean():.3f}"
-    )
+    # The constants were chosen on the first. The second adds photos that had no part in that.
+    for splits in (["train"], ["train", "test"]):
+        pictures, truths = embedded(scratch / "sandstorm", "sandstorm", *splits)
+        shares = np.array([share_of_flips_found(pictures, truths, seed) for seed in seeds])
+        print(
+            f"Flips of {len(truths)} sandstorm labels in the top 15%: {shares.round(3)}, {shares.mean():.3f}"
+        )
 
 
 def main() -> None:

@@ -14,11 +14,19 @@ MAX_FOLD = 200
 CLEANING_ROUNDS = 2
 # A target becomes softmax(BELIEF × scores + TRUST at the given label), so a label starts at odds of 9 to 1.
 BELIEF, TRUST = 6.0, 2.2
+# The most labels that are listed, and the lead below which the fit plainly agrees with one.
+DOUBTED_SHARE, LEAST_LEAD = 0.15, -0.6
 
 
 class Doubts(NamedTuple):
     rivals: np.ndarray  # For each picture, the likeliest class other than its label.
     leads: np.ndarray  # How far that class leads the label: about 1 if surely wrong, and -1 if surely right.
+
+
+def most_doubtful(leads: np.ndarray) -> list[int]:
+    """The rows that are worth a second look, the likeliest mistake first."""
+    worst = np.argsort(-leads)[: int(len(leads) * DOUBTED_SHARE)]
+    return worst[leads[worst] > LEAST_LEAD].tolist()
 
 
 def weigh_labels(pictures: Pictures, targets: np.ndarray) -> Doubts:

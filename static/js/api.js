@@ -23,8 +23,9 @@ export async function call(url, body, extraHeaders = {}, extraOptions = {}) {
   const response = await fetch(url, { ...options, ...extraOptions, signal: isForm ? null : AbortSignal.timeout(PATIENCE_MS) }).catch(() => {
     throw new ApiError(0, "The server does not answer.");
   });
+  document.getElementById("signed-out").hidden = response.status !== 401;
   if (response.ok) return response.json();
-  if (response.status === 401) throw new ApiError(401, "You are signed out. Sign in again in another tab.");
+  if (response.status === 401) throw new ApiError(401, "You are signed out.");
   const reasons = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
   const text = (reason) => (typeof reason === "string" ? reason : Object.values(reason).map(text).join(" "));
   throw new ApiError(response.status, text(reasons));

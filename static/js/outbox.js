@@ -61,6 +61,7 @@ async function drain() {
 function refuse(text) {
   refusals.append(Object.assign(document.createElement("p"), { textContent: text }));
   refusals.hidden = false;
+  dispatchEvent(new Event("refusal"));
 }
 
 addEventListener("beforeunload", (event) => trouble && event.preventDefault());

@@ -57,4 +57,6 @@ def server(start, data, page, tmp_path):
     sign_in(page, server)
     page.goto(f"{server.url}/label/My skies/")
     expect(page.locator("#picture")).to_have_attribute("alt", "n000.jpg")
+    # Keys are ignored while a picture is late, so tests that type ahead need theirs loaded.
+    page.wait_for_load_state("networkidle")
     return server

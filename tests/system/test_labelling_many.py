@@ -16,10 +16,13 @@ def test_the_grid_labels_a_selection_and_undoes_it_as_one(server, page):
         page.keyboard.press(key)
     assert stored(server, page)[:7] == ["", *["cirrus"] * 4, "night", ""]
     page.keyboard.type("a7")
-    expect(tiles).to_have_count(120)
-    assert stored(server, page).count("mixed") == 55
+    assert 5 <= stored(server, page).count("mixed") <= 20, "Only what has been in view"
     page.keyboard.type("uuu")
     assert set(stored(server, page)) == {""}
+    wait_for(lambda: server.query("select count(*) from labeling_lease") == [(60,)])
+    page.keyboard.press("m")
+    expect(tiles).to_have_count(120)
+    assert len({picture.get_attribute("alt") for picture in tiles.locator("img").all()}) == 120
 
 
 def test_two_clicks_label_a_range_and_a_neighbour_is_never_labelled_for_the_picture(
@@ -37,6 +40,12 @@ def test_two_clicks_label_a_range_and_a_neighbour_is_never_labelled_for_the_pict
     for time in ("10:08:00", "10:03:00"):
         page.get_by_text(time).click()
     assert stored(server, page) == [""] * 3 + ["sandstorm"] * 6 + [""] * 3
+
+    page.goto(f"{server.url}/data/datasets/road/?status=open")
+    page.get_by_alt_text("cam_20240501_100900.jpg").click()
+    expect(page.locator("#picture")).to_have_attribute("alt", "cam_20240501_100900.jpg")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#picture")).to_have_attribute("alt", "cam_20240501_100200.jpg")
 
     page.get_by_role("link", name="One by one").click()
     expect(page.locator("#frames img")).to_have_count(2)
@@ -85,17 +94,14 @@ def test_labels_soon_bring_suggestions_and_enter_accepts_one(start, data, page, 
         expect(page.locator(f"#picture[alt^='{number:02}_']")).to_be_visible()
         page.keyboard.press("13"[number % 2])
     stored(server, page)
-    wait_for(
-        lambda: server.query(
-            "select 1 from probe_probe where learnt_from + tested_on = 20 and embedded_revision"
-        )
-    )
+    caught_up = "select 1 from probe_probe where seen_changes = (select sum(changes) from samples_tally)"
+    wait_for(lambda: server.query(caught_up))
 
     page.goto(f"{server.url}/label/skies/")
     reserved = {path for (path,) in server.query("select path from samples_sample where is_reserved")}
     expected = {}
     for done in range(20, 44):
-        expect(page.locator("#count")).to_have_text(f"{done} of 44 done")
+        expect(page.locator("#count")).to_have_text(f"{44 - done} of 44 left to label")
         expect(
             page.locator("#picture" + "".join(f':not([alt="{path}"])' for path in expected))
         ).to_be_visible()

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from ml.tasks import SKY
 from tests.pictures import write_pictures
-from tests.system.server import PICTURES, stored
+from tests.system.server import PICTURES, manage, stored
 
 
 def test_keys_1_to_7_label_in_order_and_none_is_dropped(server, page):
@@ -34,7 +34,7 @@ def test_undo_back_later_and_unusable_have_keys(server, page):
     page.keyboard.press("ArrowLeft")
     expect(page.locator("[aria-pressed=true]")).to_contain_text("Obstruction")
     page.keyboard.press("3")
-    expect(page.locator("#count")).to_have_text("5 of 120 done")
+    expect(page.locator("#count")).to_have_text("115 of 120 left to label")
     assert stored(server, page)[:7] == ["cumulus", "later", "raindrops", "", "glare", "cirrus", ""]
 
 
@@ -60,7 +60,7 @@ def test_keys_pressed_while_a_picture_is_late_label_nothing(server, page):
     page.route("**/samples/2/image/*", lambda route: held.append(route))
     page.reload()
     expect(page.locator("#picture")).to_have_attribute("alt", "n000.jpg")
-    page.keyboard.press("1")
+    page.keyboard.type("12")
     expect(page.locator("#count")).to_have_text("Loading…")
     page.keyboard.type("111")
     held[0].continue_()
@@ -85,3 +85,17 @@ def test_a_dropped_folder_is_imported_with_its_classes(server, page, tmp_path):
     assert server.query("select count(*) from samples_sample where label = 'cirrus' and split = 'test'") == [
         (130,)
     ]
+
+
+def test_a_second_opinion_is_asked_for_with_no_way_to_the_first(server, page):
+    first_opinion = (
+        "from webapp.labeling.labels import give; Dataset.objects.update(second_opinion_pct=100)\n"
+        "colleague = User.objects.create(username='colleague')\n"
+        "for one in Sample.objects.all(): give(Label(sample=one, label='cirrus', author=colleague))"
+    )
+    assert manage(server.folder, "shell", "-c", first_opinion).returncode == 0
+    page.reload()
+    expect(page.locator("#picture")).to_be_visible()
+    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
+    page.keyboard.type("hsk7")
+    assert stored(server, page).count("disputed") == 1 and len(page.context.pages) == 1

@@ -30,7 +30,6 @@ def label_count(server):
 
 
 def test_offline(server, page):
-    page.wait_for_load_state("networkidle")
     page.context.set_offline(True)
     for number, key in enumerate("1234567123", 1):
         page.keyboard.press(key)
@@ -53,7 +52,6 @@ def test_a_reload_while_labels_are_on_their_way(server, page):
 
 
 def test_an_expired_sign_in(server, page):
-    page.wait_for_load_state("networkidle")
     manage(server.folder, "shell", "-c", "Session.objects.update(expire_date='2000-01-01 00:00Z')")
     page.keyboard.type("123")
     expect(page.locator("#saving")).to_contain_text("3 unsaved. You are signed out")
@@ -62,7 +60,6 @@ def test_an_expired_sign_in(server, page):
 
 
 def test_a_killed_server_and_a_closed_page(server, start, page):
-    page.wait_for_load_state("networkidle")
     page.keyboard.press("1")
     assert stored(server, page)[0] == "cumulus"
     server.process.kill()
@@ -77,7 +74,6 @@ def test_a_killed_server_and_a_closed_page(server, start, page):
 
 
 def test_another_data_folder_at_the_same_address_gets_no_waiting_labels(server, page, tmp_path):
-    page.wait_for_load_state("networkidle")
     first_picture = page.locator("#picture").get_attribute("src")
     server.stop()
     page.keyboard.press("1")

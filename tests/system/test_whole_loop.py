@@ -52,7 +52,7 @@ def label(page):
     expect(page.locator("#facts")).to_contain_text("17.5 m/s")
     for key in "u21":
         page.keyboard.press(key)
-    expect(page.locator("#count")).to_have_text("22 of 22 done")
+    expect(page.locator("#count")).to_have_text("0 of 22 left to label")
     expect(page.locator("#saving")).to_have_text("All saved")
 
 

@@ -41,10 +41,10 @@ def undo(client, given):
     return client.post(f"/api/v1/labels/{given.json()['uuid']}/undo/")
 
 
-def take(client, whole=False, keep=True, **wish):
+def take(client, whole=False, hold=True, **wish):
     """From the queue of "skies", as a new visit unless `wish` names one."""
     wish = {"dataset": "skies", "visit": str(uuid4()), **wish}
     answer = client.post("/api/v1/queue/", wish, "application/json").json()
-    if not keep:
+    if not hold:
         take(client, count=0, release=wish["visit"])
     return answer if whole else answer["results"]

@@ -58,6 +58,7 @@ def test_each_filter_shows_counts_and_exports_the_same_pictures(pictures, meteor
         "labeller=nobody": "",
         "since=2024-05-01T12:00&until=2024-05-02T08:00": "dcb",
         "until=2024-05-01T00:00Z": "a",
+        "since=2024-05-01&until=2024-05-01": "cba",
         "temperature_c_max=0": "cba",
         "temperature_c_min=0&wind_speed_ms_min=10&label=cirrus": "b",
     }.items():
@@ -88,7 +89,8 @@ def test_pages_go_both_ways_through_equal_and_unknown_times(pictures, meteorolog
 
 
 @pytest.mark.parametrize(
-    "query", ["since=soon", "temperature_c_min=warm", "status=lost", "disagrees_with=1e99"]
+    "query",
+    ["since=soon", "since=0001-01-01T00:00", "temperature_c_min=warm", "status=lost", "disagrees_with=1e99"],
 )
 def test_a_bad_filter_is_named_and_matches_nothing(pictures, meteorologist, query):
     page = meteorologist.get(f"{GALLERY}?{query}")

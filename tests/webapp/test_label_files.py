@@ -110,6 +110,7 @@ def test_files_as_people_save_them_give_the_same_labels(skies, text):
         ("same.jpg,cirrus", "It could be east/same.jpg or west/Same.jpg"),
         ("north/b c.jpg,cirrus", "It has east/b c.jpg, in another folder"),
         ("x/a.jpg,cirrus\ny/a.jpg,mixed", "fit the same picture"),
+        ("(a).jpg,cirrus", "no such picture"),
         ("z.jpg,cirrus", "no such picture"),
         ("a.jpg,3", "'3' is not one class"),
         ("a.jpg,sandstorm", "not one class"),
@@ -129,6 +130,8 @@ def test_a_doubtful_row_is_reported_and_the_rest_go_in(skies, rows, reason):
         ("file,label", "lists no pictures"),
         ("file,anna,ben\na.jpg,cirrus,mixed", "both hold classes"),
         ("file,label,Label\na.jpg,cirrus,mixed", "Two columns"),
+        ("file,id,prediction\na.jpg,3,cirrus", "No column holds"),
+        ('file,label,note\na.jpg,cirrus,"thin\nf.jpg,mixed,5"', "stray quote"),
         ("file,size\na.jpg,3", "No column holds"),
         ("file,label\na,b.jpg,cirrus", "needs quotes"),
         ('file,label\n"a.jpg,cirrus\nf.jpg,mixed', "not a CSV"),
@@ -153,16 +156,29 @@ def test_a_differing_label_goes_to_review_once_unless_it_is_meant_to_replace(ski
 
 
 def test_label_studios_other_questions_are_passed_over_and_two_classes_are_refused(skies):
-    def task(name, *answers):
-        return {
-            "data": {"image": name},
-            "annotations": [{"result": [{"value": {"choices": one}} for one in answers]}],
-        }
+    def task(name, **answers):
+        result = [{"from_name": key, "value": {"choices": one}} for key, one in answers.items()]
+        return {"data": {"image": name, "label": "mixed"}, "annotations": [{"result": result}]}
 
-    report = load(
-        skies, json.dumps([task("a.jpg", ["sharp"], ["Cirrus"]), task("f.jpg", ["cirrus", "mixed"])])
-    )
+    tasks = [task("a.jpg", lens=["clear"], sky=["Cirrus"]), task("f.jpg", sky=["cirrus", "mixed"])]
+    report = load(skies, json.dumps([*tasks, task("g.jpg", lens=["clear"])]))
     assert states("skies") == {"a.jpg": "cirrus"} and "'cirrus and mixed'" in report.rejected[0]["reason"]
+
+
+def test_unusable_has_a_column_of_its_own_in_label_studios_csv(skies):
+    load(skies, "image,sky,unusable\na.jpg,cirrus,\nf.jpg,,night\na.jpg,,glare")
+    assert states("skies") == {"a.jpg": "disputed", "f.jpg": "night"}
+
+
+def test_an_old_export_replaces_only_what_nobody_has_changed_since(labelled, meteorologist, admin):
+    edited = export(meteorologist, "csv").decode().replace("clear_sky", "mixed").replace("glare", "night")
+    give(admin, labelled.samples.get(path="east/same.jpg"), "cumulus")
+    load(labelled, edited, replace=True)
+    assert [states("skies")[path] for path in ("east/b c.jpg", "f.jpg", "east/same.jpg")] == [
+        "mixed",
+        "night",
+        "cumulus",
+    ]
 
 
 def test_each_real_export_of_label_studio_gives_its_labels(sample_data, tmp_path):

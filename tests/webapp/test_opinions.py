@@ -74,11 +74,32 @@ def test_a_decision_settles_a_dispute_and_undoing_it_opens_it_again(meteorologis
     assert (page.count(">Undone<"), page.count(">Counts<"), page.count("Blind second opinion")) == (2, 1, 1)
 
 
+def test_a_stale_page_cannot_overrule_a_label_that_it_never_showed(meteorologist, admin, samples):
+    give(admin, samples[0], "cirrus")
+    [seen] = take(meteorologist, source="all", start=samples[0].pk, count=1)
+    give(admin, samples[0], "mixed")
+    give(meteorologist, samples[0], seen["label"], is_blind=seen["is_blind"], as_of=seen["as_of"])
+    assert state(samples[0]) == ("disputed", "mixed")
+
+
+def test_a_correction_is_one_opinion_and_only_a_confirmation_is_checked(meteorologist, samples):
+    for label, assurance in (
+        ("cirrus", "single"),
+        ("mixed", "single"),
+        ("mixed", "checked"),
+        ("night", "single"),
+    ):
+        give(meteorologist, samples[0], label)
+        assert Sample.objects.get(pk=samples[0].pk).assurance == assurance
+
+
 def test_only_settled_classes_train(meteorologist, admin, tmp_path):
     import_folder(write_classes(tmp_path), Destination("frames", "sandstorm"))
     samples = list(Sample.objects.filter(label="other")[:3])
     give(admin, samples[0], "sandstorm", is_blind=True)
     give(admin, samples[1], "later")
+    assert state(samples[1]) == ("labelled", "other"), "Putting off a review erases nothing"
+    give(admin, samples[1], "night")
     give(admin, samples[2], "raindrops")
     frozen = {item.sample for item in freeze(Dataset.objects.get()).items.all()}
     assert frozen == set(Sample.objects.all()) - set(samples)
@@ -107,11 +128,11 @@ def test_the_tallies_always_match_the_samples(meteorologist, admin, samples):
     undo_batch(admin, give_batch(admin, samples[:8], "night"))
     give_batch(admin, samples[2:9], "cirrus")
     give(meteorologist, samples[3], "mixed", is_blind=True)
-    give(meteorologist, samples[4], "later")
+    give(meteorologist, samples[10], "later")
     give(meteorologist, samples[11], "glare")
     counts = tallies.counts(Dataset.objects.get())
     assert counts.statuses == Counter(Sample.objects.values_list("status", flat=True))
-    assert (counts.labels["cirrus"], counts.total) == (6, 12)
+    assert (counts.labels["cirrus"], counts.total) == (7, 12)
 
 
 def test_agreement_matches_scikit_learn_and_outlasts_review(meteorologist, admin, samples):
@@ -128,8 +149,8 @@ def test_agreement_matches_scikit_learn_and_outlasts_review(meteorologist, admin
     cirrus = cohen_kappa_score(*([one == "cirrus" for one in side] for side in (firsts, seconds)))
     assert measured.by_class["cirrus"] == pytest.approx((6, 4 / 6, cirrus))
     assert [(one.name, one.labels, one.score.kappa) for one in measured.by_person] == [
-        ("admin", 1, pytest.approx(kappa)),
-        ("meteorologist", 10, pytest.approx(kappa)),
+        ("admin", 11, pytest.approx(kappa)),
+        ("meteorologist", 11, pytest.approx(kappa)),
     ]
     assert f'id="kappa">{kappa:.2f}<' in meteorologist.get("/label/skies/progress/").text
 

@@ -8,14 +8,16 @@ from django.utils import timezone
 from PIL import Image
 
 from ml.errors import InputError
+from ml.progress import silent
 from tests.pictures import encoded, patterned, write
 from tests.webapp.helpers import give, import_unlabelled, take, work_off_queue
 from webapp.importing.images import Destination, import_folder
 from webapp.jobs import queue
 from webapp.jobs.models import Job
+from webapp.jobs.runner import run_here
 from webapp.probe import fitting, handlers
 from webapp.probe.models import Embedding, Probe
-from webapp.probe.upkeep import refresh_probes
+from webapp.probe.upkeep import draft_check, refresh_probes
 from webapp.samples.models import Dataset, Sample
 from webapp.training.models import ModelVersion
 from webapp.training.runs import draft_run
@@ -73,10 +75,10 @@ def test_the_probe_suggests_orders_and_doubts(learnt, meteorologist):
     assert set(map(truth, like)) == {"cirrus"}
 
     wrong = {
-        (one["path"], one["suggestion"]) for one in take(meteorologist, source="wrong", count=2, keep=False)
+        (one["path"], one["suggestion"]) for one in take(meteorologist, source="wrong", count=2, hold=False)
     }
     assert wrong == {("cirrus/cumulus_0.png", "cumulus"), ("mixed/cirrus_3_copy.png", "cirrus")}
-    twins = take(meteorologist, source="twins", keep=False)
+    twins = take(meteorologist, source="twins", hold=False)
     assert {one["id"] for one in twins} == {learnt["cirrus_3"].pk, learnt["cirrus_3_copy"].pk}
     give(meteorologist, learnt["cirrus_3_copy"], "cirrus")
     give(meteorologist, learnt["cumulus_0"], "cirrus")
@@ -84,7 +86,7 @@ def test_the_probe_suggests_orders_and_doubts(learnt, meteorologist):
     assert not {one["path"] for one in take(meteorologist, source="wrong")} & {path for path, _ in wrong}
 
     for source in ("next", "time", "similarity", "suggestion"):
-        served = take(meteorologist, source=source, count=60, keep=False)
+        served = take(meteorologist, source=source, count=60, hold=False)
         reserved = set(Sample.objects.filter(is_reserved=True).values_list("pk", flat=True))
         assert len(served) == 22
         assert [one["suggestion"] for one in served] == [
@@ -141,6 +143,7 @@ def test_a_fifth_is_kept_for_testing_in_whole_days_and_for_good():
 
 
 def test_a_test_folder_takes_the_place_of_the_draw(dataset):
+    Sample.objects.update(is_reserved=True)
     Sample.objects.filter(pk=dataset.samples.first().pk).update(split="test")
     fitting.draw_lots(dataset)
     assert list(dataset.samples.order_by("pk").values_list("is_reserved", flat=True)) == [True] + [False] * 19
@@ -159,3 +162,10 @@ def test_without_weights_labelling_goes_on_and_the_page_says_why(tmp_path, setti
     Sample.objects.first().file_path.unlink()
     catch_up()
     assert (Job.objects.get().status, Embedding.objects.count()) == ("succeeded", 2)
+
+
+def test_a_command_does_not_give_way_to_queued_jobs(tmp_path, monkeypatch):
+    dataset = import_unlabelled(tmp_path, 20)[0].dataset
+    refresh_probes()
+    monkeypatch.setattr(handlers, "SECONDS_PER_TURN", 0.05)
+    assert run_here(draft_check(dataset), silent).status == "succeeded" and Embedding.objects.count() == 20

@@ -40,6 +40,16 @@ def test_a_lease_ends_by_release_or_by_time_unless_it_is_renewed(meteorologist, 
     assert take(meteorologist, visit=asleep, count=0, whole=True)["held"] == []
 
 
+def test_after_a_break_a_visit_gets_back_the_pictures_that_nobody_touched(meteorologist, admin, samples):
+    visit = str(uuid4())
+    shown = take(meteorologist, visit=visit, count=5)
+    Lease.objects.all().delete()
+    take(admin, count=1)
+    give(admin, samples[1], "cirrus")
+    keep = [{"id": one["id"], "as_of": one["as_of"]} for one in shown]
+    assert take(meteorologist, visit=visit, count=0, keep=keep, whole=True)["held"] == ids(shown[2:])
+
+
 def test_a_picture_that_is_put_off_comes_back_only_when_asked_for(meteorologist, samples):
     give(meteorologist, samples[0], "later", is_blind=True)
     give(meteorologist, samples[1], "night", is_blind=True)

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema
@@ -16,6 +18,10 @@ class ExportSerializer(serializers.Serializer):
 
 class ExportViewSet(viewsets.ViewSet):
     read_role = Role.METEOROLOGIST
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """`kind` decides, so an Accept header such as text/csv is no reason to refuse."""
+        return super().perform_content_negotiation(request, force=True)
 
     @extend_schema(parameters=[ExportSerializer], responses={(200, "application/octet-stream"): bytes})
     def list(self, request: Request) -> StreamingHttpResponse:

@@ -1,5 +1,6 @@
 """Labels as CSV, as Label Studio's JSON, and as class folders in a zip. Each is streamed as it is read."""
 
+import codecs
 import csv
 import io
 import json
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ml.errors import InputError
 from webapp.accounts.models import User
@@ -25,9 +27,13 @@ from webapp.weather.models import Station
 from webapp.weather.variables import VARIABLES
 
 ROWS_PER_CHUNK = 2000
+COLUMNS = (
+    *("pk", "status", "label", "reason", "path", "labeller", "split", "station", "captured_at", "sha256"),
+    *(f"reading__{name}" for name in VARIABLES),
+)
 HEADINGS = (
     *("path", "label", "status", "reason", "opinions", "labeller", "split", "station", "time_utc"),
-    *(*VARIABLES, "sha256"),
+    *(*VARIABLES, "sha256", "exported_at"),
 )
 
 
@@ -41,21 +47,22 @@ class Row(NamedTuple):
     time_utc: str
     weather: list[float | None]
     sha256: str
+    exported_at: str
 
 
 def chosen(dataset: Dataset, query: Any) -> QuerySet[Sample]:
     """What the gallery's filters in `query` match. Unlabelled pictures come only if they are asked for."""
     filters = SampleFilter(query, Sample.objects.filter(dataset=dataset))
-    if not filters.is_valid():
-        raise InputError(" ".join(f"{name}: {' '.join(errors)}" for name, errors in filters.errors.items()))
+    samples, keys = filters.matching(), [one.key for one in dataset.classes]
+    if filters.form.cleaned_data["label"] not in ("", *keys):
+        raise InputError(f"label: use one of {', '.join(keys)}.")
     if filters.form.cleaned_data["status"] or filters.form.cleaned_data["unlabelled"]:
-        return filters.qs
-    return filters.qs.filter(status__in=set(Status.values) - {Status.OPEN})
+        return samples
+    return samples.filter(status__in=set(Status.values) - {Status.OPEN})
 
 
 def as_csv(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
-    # Without the mark, Excel misreads all but ASCII.
-    yield "\N{BYTE ORDER MARK}".encode() + _csv([HEADINGS])
+    yield _heading_row(HEADINGS)
     yield from (_csv(map(_cells, rows)) for rows in _chunks(samples))
 
 
@@ -70,7 +77,7 @@ def as_label_studio(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[byt
 def as_zip(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
     """Only settled classes have a folder. labels.csv ties each file to its original path."""
     pipe, taken = _Pipe(), set[str]()
-    listing = ["\N{BYTE ORDER MARK}".encode() + _csv([("file", *HEADINGS)])]
+    listing = [_heading_row(("file", *HEADINGS))]
     with zipfile.ZipFile(pipe, "w", strict_timestamps=False) as archive:  # type: ignore[call-overload]
         for rows in _chunks(samples.filter(status=Status.LABELLED)):
             for row in rows:
@@ -118,25 +125,9 @@ class _Pipe:
 
 
 def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
-    people, stations = (
-        dict(User.objects.values_list("pk", "username")),
-        dict(Station.objects.values_list("pk", "name")),
-    )
-    columns = (
-        "pk",
-        "status",
-        "label",
-        "reason",
-        "path",
-        "labeller",
-        "split",
-        "station",
-        "captured_at",
-        "sha256",
-    )
-    found = (
-        samples.order_by("pk").values_list(*columns, *(f"reading__{name}" for name in VARIABLES)).iterator()
-    )
+    people = dict(User.objects.values_list("pk", "username"))
+    stations, now = dict(Station.objects.values_list("pk", "name")), _iso(timezone.now())
+    found = samples.order_by("pk").values_list(*COLUMNS).iterator()
     while chunk := list(islice(found, ROWS_PER_CHUNK)):
         past = labels.histories([pk for pk, status, *_ in chunk if status == Status.DISPUTED])
         yield [
@@ -152,6 +143,7 @@ def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
                 _iso(time),
                 weather,
                 sha256,
+                now,
             )
             for pk, status, label, reason, path, labeller, split, station, time, sha256, *weather in chunk
         ]
@@ -168,8 +160,13 @@ def _cells(row: Row) -> tuple[object, ...]:
     )
     return (
         *(as_text(row.path), label, row.status, reason, opinions, as_text(row.labeller), row.split),
-        *(as_text(row.station), row.time_utc, *row.weather, row.sha256),
+        *(as_text(row.station), row.time_utc, *row.weather, row.sha256, row.exported_at),
     )
+
+
+def _heading_row(headings: Iterable[str]) -> bytes:
+    # Without the mark, Excel misreads all but ASCII.
+    return codecs.BOM_UTF8 + _csv([headings])
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> bytes:

@@ -31,6 +31,8 @@ def gallery(request: HttpRequest, name: str) -> HttpResponse:
         is_valid = filters.is_valid()
     asked = {key: str(value) for key, value in request.GET.items() if value and key not in CURSORS}
     times = {key: time for key, time in filters.form.cleaned_data.items() if isinstance(time, datetime)}
+    # Other pages and the API know nothing of this page's zone, so they are given whole times.
+    portable = asked | {key: time.isoformat() for key, time in times.items()}
     counts = tallies.counts(dataset)
     cursor = "newer" if "newer" in request.GET else "older"
     anchor = dataset.samples.filter(pk=pk).first() if (pk := id_in(request, cursor)) else None
@@ -47,10 +49,8 @@ def gallery(request: HttpRequest, name: str) -> HttpResponse:
         "is_narrowed": bool(filters.errors or asked.keys() - set(controls.TAB_FILTERS)),
         "errors": filters.errors,
         "query": urlencode(asked),
-        # The API knows nothing of this page's zone, so it is given whole times.
-        "api_query": urlencode(
-            asked | {key: time.isoformat() for key, time in times.items()} | {"dataset": name}
-        ),
+        "api_query": urlencode(portable | {"dataset": name}),
+        "filter_suffix": f"&{urlencode(portable)}" if portable else "",
         "zone": zone,
         "formats": FORMATS,
     }

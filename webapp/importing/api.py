@@ -66,6 +66,7 @@ class LabelImportSerializer(serializers.Serializer):
 
 
 class LabelReportSerializer(serializers.Serializer):
+    column = serializers.CharField(help_text="The one that the labels were read from.")
     labelled = serializers.IntegerField()
     set_aside = serializers.IntegerField()
     disputed = serializers.IntegerField()

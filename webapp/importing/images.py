@@ -146,7 +146,7 @@ class Importer:
                 for sample, key, path in placed
             ]
         )
-        conflicts = sum(label.label != label.sample.label for label in offered)
+        conflicts = sum(sample.status == Status.DISPUTED for sample in {label.sample for label in offered})
         self.report.notes += Counter({CONFLICT: conflicts})
         for own in Station.objects.filter(
             pk__in={one.station_id for one in known.values() if one.station_id}

@@ -12,7 +12,8 @@ from ml.tasks import TASKS
 from webapp.accounts.models import User
 from webapp.core.database import in_portions, refresh_statistics
 from webapp.core.names import printable
-from webapp.importing.label_files import Entry, read_entries, verdict_named
+from webapp.importing.label_columns import Entry, interpret, verdict_named
+from webapp.importing.label_files import read_rows
 from webapp.importing.picture_names import PictureNames
 from webapp.labeling import labels, verdicts
 from webapp.labeling.models import Label, Source
@@ -21,8 +22,9 @@ from webapp.samples.models import Dataset, Status
 
 @dataclass
 class LabelReport:
-    """Counts are of pictures."""
+    """`column` is the one that the labels were read from. Counts are of pictures."""
 
+    column: str
     labelled: int = 0
     set_aside: int = 0
     disputed: int = 0
@@ -45,9 +47,10 @@ def import_labels(
     progress: Progress = silent,
 ) -> LabelReport:
     """A label that contradicts the present one goes to review or, with `replace`, takes its place."""
-    entries, report, batch = read_entries(file.read(), TASKS[dataset.task]), LabelReport(), uuid4()
-    if not entries:
+    if not (rows := read_rows(file.read())):
         raise InputError("The file lists no pictures.")
+    column, entries = interpret(rows, TASKS[dataset.task])
+    report, batch = LabelReport(column), uuid4()
     report.without_label = sum(not entry.answers for entry in entries)
     by_sample = _matched(dataset, [entry for entry in entries if entry.answers], report)
     done = 0
@@ -74,10 +77,7 @@ def import_labels(
 def _matched(dataset: Dataset, entries: Sequence[Entry], report: LabelReport) -> dict[int, list[Entry]]:
     samples = dataset.samples.order_by()
     hashes = dict(samples.values_list("sha256", "pk")) if any(entry.sha256 for entry in entries) else {}
-    names = PictureNames(
-        samples.values_list("pk", "path") if not all(entry.sha256 for entry in entries) else []
-    )
-    by_sample = defaultdict(list)
+    names, by_sample = PictureNames(samples.values_list("pk", "path")), defaultdict(list)
     for entry in entries:
         try:
             pk = hashes.get(entry.sha256.lower()) if entry.sha256 else names.find(entry.picture)
@@ -87,7 +87,9 @@ def _matched(dataset: Dataset, entries: Sequence[Entry], report: LabelReport) ->
         except InputError as error:
             report.reject(entry, str(error))
     for pk, matches in list(by_sample.items()):
-        if len(spellings := sorted({entry.picture for entry in matches if not entry.sha256})) > 1:
+        # Two names may be two pictures, of which the dataset has one. That matters if their labels differ.
+        spellings = sorted({entry.picture for entry in matches if not entry.sha256})
+        if len(spellings) > 1 and any(entry.answers != matches[0].answers for entry in matches):
             for entry in by_sample.pop(pk):
                 report.reject(
                     entry, f"{spellings[0]} and {spellings[1]} fit the same picture of the dataset."
@@ -105,7 +107,8 @@ def _drafts(
 ) -> Iterator[Label]:
     task, origins = TASKS[dataset.task], {}
     for entry in entries:
-        for answer, who in entry.answers:
+        who = entry.annotator
+        for answer in entry.answers:
             if verdict := verdict_named(answer, task):
                 origins[verdict] = f"{file_name}, annotator {printable(who)[:100]}" if who else file_name
             else:
@@ -117,4 +120,10 @@ def _drafts(
     # A file that contradicts itself settles nothing.
     decides = replace and len(set(map(verdicts.meaning, origins))) == 1
     for verdict, origin in origins.items():
-        yield Label(sample_id=sample_id, label=verdict, origin=origin, is_blind=not decides)
+        yield Label(
+            sample_id=sample_id,
+            label=verdict,
+            origin=origin,
+            is_blind=not decides,
+            as_of=entries[0].exported_at,
+        )

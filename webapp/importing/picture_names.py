@@ -4,62 +4,79 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from urllib.parse import unquote
 
 from ml.errors import InputError
 
 # Label Studio stores an upload as /data/upload/PROJECT/, eight hex digits and a tidied name.
 UPLOADED = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-([^/]+)$")
-LOCAL_FILE = re.compile(r"/data/local-files/?\?d=(.+)")
-WEB_ADDRESS = re.compile(r"https?://[^/]+/([^?#]+)")
+ADDRESS = re.compile(r"/data/local-files/?\?d=(.+)|^https?://[^/]+/(?!data/local-files)([^?#]+)")
 EXTENSION = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?)$")
 
-Parts = tuple[str, ...]
+Index = dict[str, list[tuple[int, str]]]
 
 
 class PictureNames:
-    """One path must be the end of the other, since the two may start from different folders."""
-
     def __init__(self, paths: Iterable[tuple[int, str]]) -> None:
-        self.whole: dict[Parts, list[tuple[int, str]]] = defaultdict(list)
-        self.endings: dict[Parts, list[tuple[int, str]]] = defaultdict(list)
-        for pk, path in paths:
-            parts = _parts(path)
-            # People leave extensions out.
-            for spelling in {parts, (*parts[:-1], EXTENSION.sub("", parts[-1]))}:
-                self.whole[spelling].append((pk, path))
-                for start in range(1, len(spelling)):
-                    self.endings[spelling[start:]].append((pk, path))
+        self.paths = paths
 
     def find(self, written: str) -> int:
-        path = path_in(written)
-        parts = _parts(path)
-        shorter = (self.whole[parts[start:]] for start in range(1, len(parts)) if parts[start:] in self.whole)
-        if UPLOADED.search(written):
-            # An upload has lost its folders, so it may be from any.
-            found = self.whole.get(parts, []) + self.endings.get(parts, [])
+        """One path must be the end of the other, since the two may start from different folders."""
+        if uploaded := UPLOADED.search(written):
+            path = unquote(uploaded[1])
+            found = self._as_uploaded.get(_tidied(path), [])
         else:
-            found = self.whole.get(parts) or self.endings.get(parts) or next(shorter, [])
-            found = [one for one in found if one[1] == path] or found
+            address = ADDRESS.search(written)
+            path = unquote(address[1] or address[2]) if address else written.replace("\\", "/")
+            # Our own CSV puts a quote before what looks like a formula.
+            found = self._by_path(re.sub(r"^(\./|'(?=[-=+@]))", "", path))
         if len(found) > 1:
             raise InputError(
                 f"It could be {found[0][1]} or {found[1][1]}. Give its whole path, or a sha256 column."
             )
         if not found:
-            namesakes = self.endings.get(parts[-1:])
-            hint = (
-                f"It has {namesakes[0][1]}, in another folder." if namesakes else "Import the pictures first."
-            )
-            raise InputError(f"The dataset has no such picture. {hint}")
+            raise InputError(f"The dataset has no such picture. {self._advice(path)}")
         return found[0][0]
 
+    def _by_path(self, path: str) -> list[tuple[int, str]]:
+        whole, endings = self._indexes
+        own, *shorter = _endings(path)
+        found = (
+            whole.get(own) or endings.get(own) or next((whole[one] for one in shorter if one in whole), [])
+        )
+        return [one for one in found if one[1] == path] or found
 
-def path_in(written: str) -> str:
-    address = UPLOADED.search(written) or LOCAL_FILE.search(written) or WEB_ADDRESS.match(written)
-    return unquote(address[1]) if address else written.replace("\\", "/").removeprefix("./")
+    def _advice(self, path: str) -> str:
+        if "\N{REPLACEMENT CHARACTER}" in path:
+            return "Its name is garbled: save the file as CSV in UTF-8."
+        namesakes = self._indexes[1].get(_endings(path)[-1])
+        return f"It has {namesakes[0][1]}, in another folder." if namesakes else "Import the pictures first."
+
+    @cached_property
+    def _indexes(self) -> tuple[Index, Index]:
+        whole: Index = defaultdict(list)
+        endings: Index = defaultdict(list)
+        for pk, path in self.paths:
+            for start, ending in enumerate(_endings(path)):
+                # People leave extensions out.
+                for spelling in {ending, EXTENSION.sub("", ending)}:
+                    (endings if start else whole)[spelling].append((pk, path))
+        return whole, endings
+
+    @cached_property
+    def _as_uploaded(self) -> Index:
+        index = defaultdict(list)
+        for pk, path in self.paths:
+            index[_tidied(path)].append((pk, path))
+        return index
 
 
-def _parts(path: str) -> Parts:
-    """Without what Label Studio, Windows or macOS would change in a name."""
-    tidied = unicodedata.normalize("NFC", path).lower().replace(" ", "_")
-    return tuple(re.sub(r"[^-\w./]", "", tidied).split("/"))
+def _endings(path: str) -> list[str]:
+    """The path, then with each folder less, without what Windows or macOS would change."""
+    parts = unicodedata.normalize("NFC", path).lower().split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def _tidied(path: str) -> str:
+    return re.sub(r"[^-\w.]", "", _endings(path)[-1].strip().replace(" ", "_"))

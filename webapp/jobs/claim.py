@@ -12,7 +12,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from ml.progress import Progress, Step, silent
-from webapp.jobs.models import Job, Status
+from webapp.jobs.models import COMMAND_LINE, Job, Status
 
 SECONDS_BETWEEN_UPDATES = 0.5
 
@@ -76,7 +76,8 @@ class Claim:
 
     def give_way(self) -> None:
         """Go to the back of the queue if others wait. Only for a handler that resumes where it stopped."""
-        if Job.objects.filter(status=Status.QUEUED, queue=self.job.queue).exists():
+        waiting = Job.objects.filter(status=Status.QUEUED, queue=self.job.queue)
+        if self.job.worker != COMMAND_LINE and waiting.exists():
             self.put_back()
             raise Stopped
 

@@ -15,6 +15,8 @@ class Status(models.TextChoices):
 
 
 ACTIVE = (Status.QUEUED, Status.RUNNING)
+# The worker of a job that a command runs itself.
+COMMAND_LINE = "command line"
 
 
 class Job(models.Model):

@@ -17,12 +17,11 @@ from ml.progress import Progress
 from webapp.core.processes import spawn
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, LONG
-from webapp.jobs.models import Job, Status
+from webapp.jobs.models import COMMAND_LINE, Job, Status
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 3
-COMMAND_LINE = "command line"
 
 
 def run_queued(job_id: int, worker: str) -> None:

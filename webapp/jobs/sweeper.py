@@ -4,8 +4,7 @@ import time
 from datetime import datetime
 
 from webapp.jobs.claim import Claim
-from webapp.jobs.models import Job, Status
-from webapp.jobs.runner import COMMAND_LINE
+from webapp.jobs.models import COMMAND_LINE, Job, Status
 
 SILENT_SECONDS = 60
 MAX_RESTARTS = 2

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count
 
 from webapp.accounts.models import User
-from webapp.labeling.models import Label
+from webapp.labeling.models import Label, Source
 from webapp.labeling.verdicts import meaning
 from webapp.samples.models import Dataset, Status
 
@@ -65,9 +65,8 @@ def measure(dataset: Dataset) -> Agreement:
     for both in compared:
         for (author, own), (_, other) in (both, both[::-1]):
             own_pairs.setdefault(author, []).append((own, other))
-    labelled = dict(
-        dataset.samples.filter(labeller__isnull=False).values_list("labeller").annotate(Count("id"))
-    )
+    given = Label.objects.standing().filter(sample__dataset=dataset, source=Source.PERSON)
+    labelled = dict(given.order_by().values_list("author").annotate(Count("sample", distinct=True)))
     return Agreement(
         score(pairs),
         {

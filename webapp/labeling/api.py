@@ -39,6 +39,10 @@ class BatchItemSerializer(serializers.Serializer):
     suggestion = serializers.CharField(
         default="", allow_blank=True, help_text="The class suggested on screen."
     )
+    as_of = serializers.DateTimeField(
+        required=False,
+        help_text="When you read the sample. If someone has labelled it since, yours is an opinion.",
+    )
 
 
 class LabelSerializer(BatchItemSerializer):

@@ -64,13 +64,8 @@ def offer(labels: Sequence[Label]) -> list[Label]:
     past, new = histories(ids), []
     for label in labels:
         known = past[label.sample_id]
-        weighed = known if label.is_blind else verdicts.opinions(known)
-        said = {verdicts.meaning(one.label) for one in weighed}
-        if label.label == Status.LATER:
-            is_new = not known
-        else:
-            is_new = verdicts.meaning(label.label) not in said or (not label.is_blind and len(said) > 1)
-        if is_new:
+        label.is_blind |= _is_stale(label, [one for one in known if one.source == Source.PERSON])
+        if _is_news(label, known):
             known.append(label)
             new.append(label)
     _store(new, past)
@@ -101,6 +96,19 @@ def undo_batch(batch: UUID, author: User) -> Undone:
     return Undone(members.count() - overruled, overruled)
 
 
+def _is_stale(label: Label, others: Sequence[Label]) -> bool:
+    """A decision cannot overrule a label that came after what its author saw."""
+    return any(label.as_of and other.created_at and other.created_at > label.as_of for other in others)
+
+
+def _is_news(label: Label, known: Sequence[Label]) -> bool:
+    if label.label == Status.LATER:
+        return not known
+    if label.is_blind:
+        return verdicts.meaning(label.label) not in {verdicts.meaning(one.label) for one in known}
+    return {one.label for one in verdicts.opinions(known)} != {label.label}
+
+
 def _essence(label: Label) -> tuple[int, str, int | None]:
     return label.sample_id, label.label, label.author_id
 
@@ -113,6 +121,7 @@ def _append_from_person(labels: Sequence[Label]) -> None:
             people = [one for one in verdicts.opinions(known) if one.source == Source.PERSON]
             if people and people[0].author_id != label.author_id:
                 label.first_opinion = people[0]
+        label.is_blind |= _is_stale(label, [one for one in known if one.author_id != label.author_id])
         known.append(label)
     _store(labels, past)
 

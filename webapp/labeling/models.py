@@ -16,7 +16,9 @@ class Source(models.TextChoices):
 class LabelQuerySet(models.QuerySet["Label"]):
     def standing(self) -> "LabelQuerySet":
         """Neither an undo, nor undone."""
-        return self.filter(undo=None).exclude(source=Source.UNDO)
+        return self.exclude(models.Exists(Label.objects.filter(undoes=models.OuterRef("pk")))).exclude(
+            source=Source.UNDO
+        )
 
 
 class Label(models.Model):
@@ -38,6 +40,7 @@ class Label(models.Model):
     suggestion = models.CharField(
         max_length=30, blank=True, help_text="The class that was suggested on screen."
     )
+    as_of = models.DateTimeField(null=True, help_text="When its page or spreadsheet was made, if known.")
     first_opinion = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     # Chosen by the sender, so that a request that is sent again is stored once.
     uuid = models.UUIDField(unique=True, default=uuid.uuid4)

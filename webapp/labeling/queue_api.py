@@ -11,6 +11,11 @@ from webapp.labeling.sources import SOURCES, Wish
 from webapp.samples.datasets import named
 
 
+class KeptSerializer(serializers.Serializer):
+    id = IdField()
+    as_of = serializers.DateTimeField()
+
+
 class WishSerializer(serializers.Serializer):
     dataset = serializers.CharField()
     visit = serializers.UUIDField(
@@ -22,6 +27,14 @@ class WishSerializer(serializers.Serializer):
     sample = IdField(
         required=False, help_text="For all and timeline, the last one seen. For like, the example."
     )
+    keep = serializers.ListField(
+        child=KeptSerializer(),
+        required=False,
+        max_length=10_000,
+        help_text="To lease again, if they are still free.",
+    )
+    start = IdField(required=False, help_text="For all: the first one.")
+    filters = serializers.CharField(required=False, help_text="For all: those of samples/, as a query.")
     station = IdField(required=False, help_text="For timeline.")
     since = serializers.DateTimeField(required=False, help_text="For timeline.")
     label = serializers.CharField(required=False, help_text="For suggestion: only this class.")  # type: ignore[assignment]
@@ -31,7 +44,7 @@ class WishSerializer(serializers.Serializer):
 class TakenSerializer(serializers.Serializer):
     results = serializers.ListField(
         child=serializers.DictField(),
-        help_text="Each has id, path, image and label, and the is_blind and suggestion to send back.",
+        help_text="Each has id, path, image and label, and is_blind, suggestion and as_of to send back.",
     )
     held = serializers.ListField(
         child=serializers.IntegerField(), allow_null=True, help_text="The visit's leases."
@@ -49,7 +62,7 @@ class QueueViewSet(LabellerView, viewsets.ViewSet):
     def create(self, request: Request) -> Response:
         """Take the next samples to label or review. Nobody else gets them for five minutes."""
         given = validated(WishSerializer, request)
-        visit, source, release, dataset = (
-            given.pop(name) for name in ("visit", "source", "release", "dataset")
-        )
-        return Response(queue.take(visit, source, Wish(named(dataset), user_of(request), **given), release))
+        visit, source, release = given.pop("visit"), given.pop("source"), given.pop("release")
+        keep = {one["id"]: one["as_of"] for one in given.pop("keep", [])}
+        wish = Wish(named(given.pop("dataset")), user_of(request), **given)
+        return Response(queue.take(visit, source, wish, release, keep))

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
+from django.http import QueryDict
 
 from ml.errors import InputError
 from ml.probe import likeness, reserve
@@ -19,6 +20,7 @@ from webapp.probe import upkeep, vectors
 from webapp.probe.models import Doubt, Probe
 from webapp.probe.suggestions import suggest
 from webapp.samples import chronology
+from webapp.samples.filters import SampleFilter
 from webapp.samples.models import Assurance, Dataset, Sample, SampleQuerySet, Status
 
 # The most that second opinions take of a queue while other pictures wait.
@@ -33,6 +35,8 @@ class Wish:
     user: User
     count: int
     sample: int | None = None  # Where to go on from, or what to find the like of.
+    start: int | None = None
+    filters: str = ""
     station: int | None = None
     since: datetime | None = None
     label: str = ""
@@ -151,7 +155,12 @@ def likely_wrong(wish: Wish) -> list[Pick]:
         .filter(sample__lease=None, sample__is_reserved=wish.with_reserved)
     )
     return [
-        Pick(one.sample_id, rival="" if wish.with_reserved else one.rival) for one in doubts[: wish.count]
+        Pick(
+            one.sample_id, heading="Another class fits better", rival="" if wish.with_reserved else one.rival
+        )
+        if one.lead > 0
+        else Pick(one.sample_id, heading="The label fits best, but not by much")
+        for one in doubts[: wish.count]
     ]
 
 
@@ -177,8 +186,11 @@ def twin_conflicts(dataset: Dataset, only_free: bool = False) -> dict[int, list[
     }
 
 
-def everything(wish: Wish) -> list[Pick]:
-    return list(map(Pick, _ids(wish.samples.filter(pk__gt=wish.sample or 0).order_by("pk"), wish.count)))
+def as_in_gallery(wish: Wish) -> list[Pick]:
+    matching = SampleFilter(QueryDict(wish.filters), wish.samples).matching()
+    first = list(wish.samples.filter(pk=wish.start)) if wish.start and not wish.sample else []
+    rest = chronology.older(matching, first[0] if first else wish.anchor(), wish.count - len(first))
+    return [Pick(sample.pk) for sample in (*first, *rest)]
 
 
 def timeline(wish: Wish) -> list[Pick]:
@@ -217,7 +229,7 @@ SOURCES = {
     "disputed": Source("Disagreements", disputed),
     "wrong": Source("Likely wrong", likely_wrong),
     "twins": Source("Near-duplicates", conflicting_twins),
-    "all": Source("All images", everything, is_leased=False),
+    "all": Source("As in the gallery", as_in_gallery, is_leased=False),
     "timeline": Source("Timeline", timeline, is_leased=False),
     "like": Source("Similar images", most_like, is_leased=False),
 }

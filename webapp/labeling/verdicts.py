@@ -37,6 +37,9 @@ def opinions(standing: Sequence[Label]) -> list[Label]:
     voices: dict[object, Label] = {}
     for position, label in enumerate(standing):
         if not label.is_blind:
+            # Putting off a review must not wipe out what was to be reviewed.
+            if label.label == Status.LATER:
+                continue
             voices.clear()
         voices[label.author_id if label.source == Source.PERSON else (label.source, position)] = label
     return [label for label in voices.values() if label.label != Status.LATER]
@@ -52,13 +55,13 @@ def resolve(standing: Sequence[Label]) -> Outcome:
         # The earlier class stays in view until someone decides, but does not train.
         earlier = next(one.label for one in held if one.label not in REASONS)
         return Outcome(Status.DISPUTED, earlier, labeller_id=labeller)
-    if first.label in REASONS:
-        return Outcome(Status.UNUSABLE, reason=first.label, labeller_id=labeller)
-    is_second_look = not first.is_blind and any(
-        one.label != Status.LATER for one in standing[: standing.index(first)]
-    )
+    replaced = [] if first.is_blind else opinions(standing[: standing.index(first)])
     if labeller is None and len(held) == 1:
         assurance = Assurance.IMPORTED
+    elif len(held) > 1 or first.label in [one.label for one in replaced]:
+        assurance = Assurance.CHECKED
     else:
-        assurance = Assurance.CHECKED if len(held) > 1 or is_second_look else Assurance.SINGLE
+        assurance = Assurance.SINGLE
+    if first.label in REASONS:
+        return Outcome(Status.UNUSABLE, reason=first.label, assurance=assurance, labeller_id=labeller)
     return Outcome(Status.LABELLED, first.label, assurance=assurance, labeller_id=labeller)

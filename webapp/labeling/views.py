@@ -30,10 +30,12 @@ def choose_dataset(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.METEOROLOGIST)
 def label(request: HttpRequest, name: str) -> HttpResponse:
-    """One at a time: the queue, another ?source=, or with ?start=ID every picture from that one on."""
+    """One at a time: the queue, another ?source=, or with ?start=ID the gallery's from that one on."""
     dataset, start = get_object_or_404(Dataset, name=name), id_in(request, "start")
     if start is not None:
-        return _page(request, "label", dataset, {"source": "all", "sample": max(start - 1, 0)})
+        return _page(
+            request, "label", dataset, {"source": "all", "start": start, "filters": request.GET.urlencode()}
+        )
     return _page(request, "label", dataset, _wish(request, ONE_BY_ONE))
 
 
@@ -96,6 +98,7 @@ def _page(
         "queueUrl": reverse("api:queue-list"),
         "labelsUrl": reverse("api:label-list"),
         "batchesUrl": reverse("api:batch-list"),
+        "isLeased": sources.SOURCES[wish["source"]].is_leased,
         "maxAtOnce": MAX_AT_ONCE,
     }
     context |= {

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db import transaction
 
-from ml.probe.doubts import weigh_labels
+from ml.probe.doubts import most_doubtful, weigh_labels
 from ml.probe.lessons import MIN_LABELS
 from ml.progress import Progress, Step
 from ml.tasks import TASKS
@@ -18,7 +18,6 @@ from webapp.samples.models import Assurance, Dataset, Status
 
 # More labels than this are weighed in parts, to bound the memory.
 WEIGHED_TOGETHER = 10_000
-DOUBTED_SHARE = 0.15
 MAX_DOUBTS = 3000
 
 
@@ -48,7 +47,7 @@ def _likely_wrong(dataset: Dataset, rows: Sequence[Row], progress: Progress) -> 
         if len(part) >= MIN_LABELS and len(set(targets)) > 1:
             rivals, leads = weigh_labels(vectors.load([row.sample_id for row in part]).pictures, targets)
             weighed += zip(leads.tolist(), rivals.tolist(), part, strict=True)
-    worst = sorted(weighed, reverse=True)[: int(len(rows) * DOUBTED_SHARE)]
+    worst = [weighed[row] for row in most_doubtful(np.array([lead for lead, *_ in weighed]))]
     return [
         _doubt(dataset, row, Doubt.Kind.WRONG, rival=keys[rival], lead=lead)
         for lead, rival, row in worst
@@ -69,7 +68,7 @@ def _conflicting_twins(dataset: Dataset, rows: Sequence[Row]) -> Iterator[Doubt]
             yield from (_doubt(dataset, row, Doubt.Kind.TWIN) for row in shown.values())
 
 
-def _doubt(dataset: Dataset, row: Row, kind: str, rival: str = "", lead: float | None = None) -> Doubt:
+def _doubt(dataset: Dataset, row: Row, kind: str, rival: str = "", lead: float = 0) -> Doubt:
     return Doubt(
         dataset=dataset,
         sample_id=row.sample_id,

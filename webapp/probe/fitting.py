@@ -24,7 +24,7 @@ def draw_lots(dataset: Dataset) -> None:
     samples = dataset.samples.order_by()
     if samples.filter(split="test").exists():
         samples.filter(split="test").exclude(is_reserved=True).update(is_reserved=True)
-        samples.filter(is_reserved=None).update(is_reserved=False)
+        samples.exclude(split="test").exclude(is_reserved=False).update(is_reserved=False)
     elif undrawn := list(samples.filter(is_reserved=None).values_list("pk", *DAY_COLUMNS)):
         some = samples.order_by("sha256").values_list("is_reserved", *DAY_COLUMNS)[:5000]
         by_day = reserve.is_fair(
@@ -49,14 +49,16 @@ def refit(dataset: Dataset) -> None:
     head, order = learn(labelled.pictures, targets, len(dataset.classes), unlabelled.pictures)
     reserved = dataset.samples.all().filter(is_reserved=True, status=Status.LABELLED)
     tested, truths = _some(dataset, reserved, MAX_TESTED if head else 0)
-    right = (head.scores(tested.pictures.vectors).argmax(axis=1) == truths).sum() if head else 0
+    # One that has a near-duplicate among the labels would be too easy.
+    is_fair = ~np.isin(tested.pictures.groups, labelled.pictures.groups)
+    right = (head.scores(tested.pictures.vectors).argmax(axis=1) == truths)[is_fair].sum() if head else 0
     with transaction.atomic():
         StoredHead.objects.filter(dataset=dataset).delete()
         if head:
             StoredHead.objects.create(dataset=dataset, content=head.to_bytes())
         Probe.objects.filter(dataset=dataset).update(
             learnt_from=len(targets) if head else 0,
-            tested_on=len(truths),
+            tested_on=is_fair.sum(),
             right_on=right,
             plan=[unlabelled.ids[row] for row in order[:PLAN_LENGTH]],
         )

@@ -85,7 +85,7 @@ class Doubt(models.Model):
     kind = models.CharField(max_length=5, choices=Kind)
     label = models.CharField(max_length=30)
     rival = models.CharField(max_length=30, blank=True, help_text="The likeliest other class.")
-    lead = models.FloatField(null=True, help_text="How far that class leads the label, from about -1 to 1.")
+    lead = models.FloatField(default=0, help_text="How far that class leads the label, from about -1 to 1.")
     group = models.BigIntegerField()
 
     objects = DoubtQuerySet.as_manager()

@@ -30,7 +30,7 @@ def probe_status(dataset: Dataset) -> ProbeStatus:
     if probe and probe.learnt_from:
         parts.append(f"Suggestions come from {probe.learnt_from:,} labels.")
         if probe.tested_on:
-            parts.append(f"They match {probe.right_on:,} of the {probe.tested_on:,} labelled test images.")
+            parts.append(f"They match {probe.right_on:,} of {probe.tested_on:,} labelled test images.")
     elif settings.PROBE:
         parts.append(f"Suggestions begin at {MIN_LABELS} labels of two classes, not counting test images.")
     return ProbeStatus(" ".join(parts))

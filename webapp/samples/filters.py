@@ -1,12 +1,16 @@
 """The one set of filters behind the gallery, the API's list of samples, and exports."""
 
+from datetime import datetime, timedelta
+from typing import Any
+
 from django import forms
-from django.core.validators import MaxValueValidator
 from django.db.models import Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
+from django_filters.fields import IsoDateTimeField
 
+from ml.errors import InputError
 from webapp.accounts.models import User
-from webapp.samples.models import Dataset, Reason, Sample, Status
+from webapp.samples.models import Dataset, Reason, Sample, SampleQuerySet, Status
 from webapp.weather.models import Reading, Station
 from webapp.weather.variables import VARIABLES
 
@@ -16,8 +20,31 @@ Samples = QuerySet[Sample]
 class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
 
-    def get_max_validator(self) -> MaxValueValidator:
-        return MaxValueValidator(2**63 - 1)
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options, min_value=-(2**63), max_value=2**63 - 1)
+
+
+class TimeField(IsoDateTimeField):
+    def clean(self, value: Any) -> datetime | None:
+        time = super().clean(value)
+        if time and not 1 < time.year < 9999:
+            raise forms.ValidationError("That year is out of range.")
+        return time
+
+
+class EndField(TimeField):
+    def clean(self, value: Any) -> datetime | None:
+        """A bare date means the end of that day."""
+        time = super().clean(value)
+        return time + timedelta(days=1, microseconds=-1) if time and len(value.strip()) <= 10 else time
+
+
+class SinceFilter(filters.IsoDateTimeFilter):
+    field_class = TimeField
+
+
+class UntilFilter(filters.IsoDateTimeFilter):
+    field_class = EndField
 
 
 class NameFilter(filters.CharFilter):
@@ -48,8 +75,8 @@ class SampleFilter(filters.FilterSet):
     status = filters.ChoiceFilter(choices=Status.choices)
     reason = filters.ChoiceFilter(choices=Reason.choices, method="filter_reason")
     unlabelled = filters.BooleanFilter(method="filter_unlabelled")
-    since = filters.IsoDateTimeFilter("captured_at", "gte")
-    until = filters.IsoDateTimeFilter("captured_at", "lte")
+    since = SinceFilter("captured_at", "gte")
+    until = UntilFilter("captured_at", "lte")
     temperature_c = WeatherFilter("reading__temperature_c")
     humidity_pct = WeatherFilter("reading__humidity_pct")
     station_pressure_hpa = WeatherFilter("reading__station_pressure_hpa")
@@ -60,6 +87,12 @@ class SampleFilter(filters.FilterSet):
         method="filter_disagreement", label="The id of a model that predicts another class"
     )
     after = IdFilter("id", "gt", label="Only ids above this")
+
+    def matching(self) -> SampleQuerySet:
+        """Like `qs`, which would pass over a filter that makes no sense."""
+        if not self.is_valid():
+            raise InputError(" ".join(f"{name}: {' '.join(errors)}" for name, errors in self.errors.items()))
+        return self.qs
 
     def filter_queryset(self, queryset: Samples) -> Samples:
         samples, readings = super().filter_queryset(queryset), self.readings()

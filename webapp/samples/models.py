@@ -41,7 +41,7 @@ class Reason(models.TextChoices):
 class Assurance(models.TextChoices):
     IMPORTED = "imported"
     SINGLE = "single", "One person's opinion"
-    CHECKED = "checked", "Agreed on, or looked at again"
+    CHECKED = "checked", "Agreed on, or confirmed"
 
 
 class Dataset(models.Model):

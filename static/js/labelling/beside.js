@@ -34,7 +34,7 @@ function draw(sample, { before = [], after = [], trends = [] }) {
   frames = [...before, null, ...after];
   peek(before.length);
   // Five places whatever is there, so that the picture above never changes size.
-  const places = [before.at(-2), before.at(-1), sample && { offset: "This one" }, after[0], after[1]];
+  const places = [before.at(-2), before.at(-1), frames.length > 1 && { offset: "This one" }, after[0], after[1]];
   $("frames").replaceChildren(...places.map((frame) => place(frame, frames.indexOf(frame?.image ? frame : null))));
 }
 

@@ -16,6 +16,9 @@ let anchor = null;
 // On the timeline, the class that the next range gets.
 let brush = null;
 let isLoading = false;
+// Selecting all must not reach pictures that nobody has scrolled to.
+const seen = new WeakSet();
+const watcher = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && seen.add(entry.target)), { threshold: 0.5 });
 
 function draw(sample) {
   const verdict = sample.label || sample.is_disputed ? [chip(sample.label || "disputed")] : [];
@@ -46,7 +49,7 @@ function choose(sample, extends_) {
     const [first, last] = [samples.indexOf(anchor), samples.indexOf(sample)].sort((a, b) => a - b);
     for (const one of samples.slice(first, last + 1)) selected.add(one);
     anchor = isTimeline ? null : sample;
-    if (brush) label(() => brush);
+    if (brush) label(giving(brush));
   } else {
     if (isTimeline) selected.clear();
     if (!selected.delete(sample)) selected.add(sample);
@@ -60,24 +63,32 @@ function clear() {
   anchor = null;
 }
 
+// Giving a picture its own label again would count it as checked, which a sweep over a range is not.
+function giving(verdict) {
+  const isSkipped = (sample) => (verdict === "later" && !sample.is_blind) || (isTimeline && sample.label === verdict);
+  return (sample) => (isSkipped(sample) ? "" : verdict);
+}
+
 function label(verdictFor) {
   const changes = [...selected].map((sample) => ({ sample, verdict: verdictFor(sample), before: sample.label, wasDone: sample.isDone })).filter(({ verdict }) => verdict);
+  const replaced = changes.filter(({ sample, verdict, before }) => (before ? before !== verdict : sample.is_disputed)).length;
+  $("last").textContent = `Labelled ${number(changes.length)}${replaced ? `, replacing ${number(replaced)}` : ""}.`;
+  clear();
   if (!changes.length) return;
   const uuids = [];
   for (let start = 0; start < changes.length; start += setup.maxAtOnce) {
-    const labels = changes.slice(start, start + setup.maxAtOnce).map(({ sample, verdict }) => ({ sample: sample.id, label: verdict, is_blind: sample.is_blind, suggestion: sample.suggestion }));
+    const labels = changes.slice(start, start + setup.maxAtOnce).map(({ sample, verdict }) => queue.asLabel(sample, verdict));
     uuids.push(crypto.randomUUID());
     outbox.add(setup.batchesUrl, { uuid: uuids.at(-1), labels });
   }
   given.push({ uuids, changes });
   for (const { sample, verdict } of changes) change(sample, verdict, true);
-  $("last").textContent = `Labelled ${number(changes.length)}.`;
-  clear();
+  document.querySelector("[aria-current] [data-size]")?.remove();
   if (!$("more").hidden && samples.every((sample) => sample.isDone)) more();
 }
 
 function change(sample, verdict, isDone) {
-  queue.setLabel(sample, verdict);
+  queue.setLabel(sample, verdict, Boolean(isDone));
   sample.isDone = isDone;
   draw(sample);
 }
@@ -88,6 +99,7 @@ function undo() {
   if (!last) return;
   for (const uuid of last.uuids) outbox.add(`${setup.batchesUrl}${uuid}/undo/`, {});
   for (const { sample, before, wasDone } of last.changes) change(sample, before, wasDone);
+  queue.leaseAgain();
   last.changes[0].sample.tile.scrollIntoView({ block: "nearest" });
 }
 
@@ -106,6 +118,7 @@ function add(sample) {
   sample.tile.addEventListener("click", (event) => choose(sample, event.shiftKey));
   sample.tile.addEventListener("focus", () => preview(sample));
   sample.section.tiles.append(sample.tile);
+  watcher.observe(sample.tile);
   sample.section.members.push(sample);
   samples.push(sample);
   draw(sample);
@@ -121,7 +134,7 @@ function preview(sample) {
   (previewed ?? samples[0]).tile.tabIndex = -1;
   sample.tile.tabIndex = 0;
   previewed = sample;
-  $("preview").hidden = false;
+  for (const part of [$("preview"), ...$("preview").children]) part.hidden = false;
   $("preview-picture").src = sample.thumbnail;
   for (const link of document.querySelectorAll("[data-page]")) link.href = `${setup.pagesUrl}${link.dataset.page}/${sample.id}/`;
 }
@@ -182,7 +195,7 @@ function listen(button, action) {
 
 for (const button of verdictButtons) {
   listen(button, () => {
-    if (selected.size) label(() => button.dataset.label);
+    if (selected.size) label(giving(button.dataset.label));
     else if (!isTimeline) return showProblem("Select some pictures first.");
     else brush = brush === button.dataset.label ? null : button.dataset.label;
   });
@@ -190,13 +203,13 @@ for (const button of verdictButtons) {
 listen($("accept"), () => label((sample) => sample.suggestion));
 listen($("keep"), () => label((sample) => sample.label));
 listen($("undo"), undo);
-listen($("all"), () => selectUndone(samples));
+listen($("all"), () => selectUndone(samples.filter((sample) => seen.has(sample.tile))));
 listen($("none"), () => {
   clear();
   brush = null;
 });
 listen($("more"), more);
-$("enlarge").addEventListener("click", () => ($("large-picture").src = previewed?.image ?? ""));
+$("enlarge").addEventListener("click", () => ($("large-picture").src = previewed.image));
 
 queue.state.onLost = (lost) => {
   for (const sample of lost) {

@@ -18,7 +18,9 @@ const given = [];
 let pictures = new Map();
 let position = 0;
 let onScreen = null;
-let isStalled = false;
+// Until the first picture appears, and whenever the next one is late.
+let isStalled = true;
+let stalls = 0;
 let lastClick = 0;
 let refilling = null;
 let ranShortAt = -Infinity;
@@ -62,6 +64,7 @@ function refill() {
 
 function showStall(isOn) {
   isStalled = isOn;
+  stalls += isOn;
   $("stage").classList.toggle("waiting", isOn);
   if (isOn) $("count").textContent = "Loading…";
   else queue.showCount();
@@ -100,12 +103,14 @@ function show(sample, picture) {
   if (!sample && queue.state.counts) showWhatIsLeft();
   $("accept").disabled = !sample?.suggestion;
   $("suggestion").replaceChildren(...(sample?.suggestion ? ["Suggested: ", chip(sample.suggestion)] : ["No suggestion"]));
+  $("keep").disabled = !sample?.label || sample.is_blind;
+  $("present").replaceChildren(...($("keep").disabled ? [] : [chip(sample.label)]));
   $("note").textContent = sample?.note ?? "";
   for (const button of verdictButtons) button.ariaPressed = button.dataset.label === sample?.label;
   for (const link of document.querySelectorAll("[data-page]")) {
     // Either page would show the first opinion to someone who is asked for a second.
     link.hidden = !sample || sample.is_second;
-    link.href = `${setup.pagesUrl}${link.dataset.page}/${sample?.id}/`;
+    if (sample) link.href = `${setup.pagesUrl}${link.dataset.page}/${sample.id}/`;
   }
   beside.show(sample);
 }
@@ -123,8 +128,10 @@ function label(verdictFor) {
   if (!onScreen) return goTo(position);
   const [sample, uuid, verdict] = [onScreen, crypto.randomUUID(), verdictFor(onScreen)];
   if (!verdict) return;
+  // A picture that has a label keeps it, and stays where it is under Review.
+  if (verdict === "later" && !sample.is_blind) return goTo(position + 1);
   if (beside.stopPeeking()) return showProblem("That was a neighbouring frame. This is the picture to label: press the key again.");
-  outbox.add(setup.labelsUrl, { uuid, sample: sample.id, label: verdict, is_blind: sample.is_blind, suggestion: sample.suggestion });
+  outbox.add(setup.labelsUrl, { uuid, ...queue.asLabel(sample, verdict) });
   given.push({ uuid, sample, before: sample.label });
   queue.setLabel(sample, verdict);
   $("last").replaceChildren("Last: ", chip(verdict));
@@ -136,7 +143,8 @@ function undo() {
   $("last").textContent = last ? "Undone." : "There is nothing to undo.";
   if (!last) return;
   outbox.add(`${setup.labelsUrl}${last.uuid}/undo/`, {});
-  queue.setLabel(last.sample, last.before);
+  queue.setLabel(last.sample, last.before, given.some(({ sample }) => sample === last.sample));
+  queue.leaseAgain();
   return goTo(samples.indexOf(last.sample));
 }
 
@@ -158,8 +166,10 @@ function listenForVerdict(button, verdictFor) {
   button.addEventListener("click", (event) => {
     if (event.detail > 1 && event.timeStamp - lastClick < DOUBLE_CLICK_MS) return;
     lastClick = event.timeStamp;
-    showProblem(isStalled ? "That key was ignored, as the next picture had not appeared." : "");
-    if (!isStalled) act(() => label(verdictFor));
+    const [ignore, stallsBefore] = [() => showProblem("That key was ignored, as the next picture had not appeared."), stalls];
+    if (isStalled) return ignore();
+    showProblem("");
+    act(() => (stalls === stallsBefore ? label(verdictFor) : ignore()));
   });
 }
 

@@ -33,19 +33,22 @@ for (const dialog of document.querySelectorAll("dialog")) {
 }
 $("open-guide").addEventListener("click", loadGuide);
 
+addEventListener("refusal", () => ($("last").textContent = "Not changed. Reload to see the present labels."));
+
 // A button that was clicked would keep the focus, and the next Enter would press it again.
 $("main").addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
 
 const controls = [...document.querySelectorAll("[data-keys]")];
-const controlFor = (key) => controls.find((one) => one.dataset.keys.split(" ").includes(key));
+const controlFor = (key) => controls.find((one) => !one.hidden && one.dataset.keys.split(" ").includes(key));
 
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
-  if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z") || event.target.matches("select, [type=date]")) return;
+  if (event.altKey || ((event.ctrlKey || event.metaKey) && (key !== "z" || event.shiftKey)) || event.target.matches("select, [type=date]")) return;
   if (key === "enter" && event.target.matches("a, button")) return;
   // By position too, since some layouts need Shift for digits and some have no Latin letters.
   const position = /^[a-z]$/.test(key) ? "" : event.code.match(/^(?:Digit|Key)(.)$/)?.[1].toLowerCase();
-  const control = (key === "?" ? null : verdictButtons.find((one) => one.dataset.keys === position)) ?? controlFor(key) ?? controlFor(position);
+  const isDigitKey = /\d/.test(position) && !event.shiftKey;
+  const control = isDigitKey ? controlFor(position) : (controlFor(key) ?? controlFor(position));
   const dialog = document.querySelector("dialog[open]");
   if (!control || (dialog && control.dataset.opens !== dialog.id)) return;
   event.preventDefault();

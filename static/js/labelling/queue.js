@@ -25,14 +25,16 @@ export async function take(count) {
   if (!hasBegun) await outbox.send();
   const cursor = isSequential && lastId ? { sample: lastId } : {};
   const [asked, wasSaved] = [[...unfinished], !outbox.waiting().length];
-  const answer = await call(setup.queueUrl, ask({ count, ...cursor, ...(previous && !hasBegun ? { release: previous } : {}) }));
+  const keep = asked.map(({ id, as_of }) => ({ id, as_of }));
+  const answer = await call(setup.queueUrl, ask({ count, keep, ...cursor, ...(previous && !hasBegun ? { release: previous } : {}) }));
   [hasBegun, lastRenewed] = [true, Date.now()];
   lastId = answer.results.at(-1)?.id ?? lastId;
   if (count) state.withColleagues = answer.with_colleagues;
   if (!state.counts || (wasSaved && !outbox.waiting().length)) state.counts = { ...answer.counts, total: Object.values(answer.counts).reduce((sum, one) => sum + one) };
   showCount();
   if (!answer.held) return answer.results;
-  const lost = asked.filter((sample) => unfinished.has(sample) && !answer.held.includes(sample.id));
+  // An undo that is still on its way would make its picture look taken.
+  const lost = asked.filter((sample) => wasSaved && unfinished.has(sample) && !answer.held.includes(sample.id));
   for (const sample of lost) unfinished.delete(sample);
   if (lost.length) state.onLost(lost);
   // A lease that ran out may have been given to this tab anew.
@@ -41,17 +43,23 @@ export async function take(count) {
   return fresh;
 }
 
-export function setLabel(sample, verdict) {
-  unfinished.delete(sample);
+export const asLabel = (sample, label) => ({ sample: sample.id, label, is_blind: sample.is_blind, suggestion: sample.suggestion, as_of: sample.as_of });
+
+export function setLabel(sample, verdict, isFinished = true) {
+  if (isFinished) unfinished.delete(sample);
+  else if (setup.isLeased) unfinished.add(sample);
   if (sample.is_open) state.counts.open += !verdict - !sample.label;
   sample.label = verdict;
   showCount();
 }
 
+// A label ends its picture's lease, so after an undo it must be taken again.
+export const leaseAgain = () => outbox.send().then(() => take(0)).catch(() => {});
+
 export function showCount() {
   if (!state.counts) return;
   const { total, open } = state.counts;
-  $("count").textContent = `${number(Math.min(total - open, total))} of ${number(total)} done`;
+  $("count").textContent = `${number(Math.max(open, 0))} of ${number(total)} left to label`;
 }
 
 function renew() {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db import migrations
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 
 
 def derive(apps: Any, schema_editor: Any) -> None:
@@ -14,7 +14,7 @@ def derive(apps: Any, schema_editor: Any) -> None:
     labelled.update(status="labelled", assurance="imported")
     by_people = labelled.annotate(source=Subquery(standing.values("source")[:1])).filter(source="person")
     by_people.update(assurance="single", labeller=Subquery(standing.values("author")[:1]))
-    by_people.filter(Exists(standing[1:])).update(assurance="checked")
+    by_people.filter(label=Subquery(standing.values("label")[1:2])).update(assurance="checked")
     counts = Sample.objects.values("dataset_id", "status", "label").annotate(count=Count("id")).order_by()
     Tally.objects.all().delete()
     Tally.objects.bulk_create(Tally(**row) for row in counts)

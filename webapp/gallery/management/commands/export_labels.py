@@ -12,7 +12,13 @@ from webapp.gallery import exports
 from webapp.samples import datasets
 from webapp.samples.filters import SampleFilter
 from webapp.samples.models import Status
+from webapp.weather.variables import VARIABLES
 
+FILTER_NAMES = [
+    name + suffix
+    for name in SampleFilter.base_filters
+    for suffix in (("_min", "_max") if name in VARIABLES else ("",))
+]
 BY_EXTENSION = {one.extension: one for one in exports.FORMATS.values()}
 
 
@@ -31,11 +37,9 @@ class Command(commands.ReportingCommand):
         path, dataset = options["file"], datasets.named(options["dataset"])
         if not (kind := BY_EXTENSION.get(path.suffix.lower())):
             raise InputError(f"The file's name must end in one of: {', '.join(BY_EXTENSION)}.")
-        query = QueryDict(options["filter"].rpartition("?")[2])
-        if unknown := [key for key in query if not key.startswith(tuple(SampleFilter.base_filters))]:
-            raise InputError(
-                f"There is no filter {unknown[0]!r}. Filters: {', '.join(SampleFilter.base_filters)}."
-            )
+        query = QueryDict(options["filter"])
+        if unknown := [key for key in query if key not in FILTER_NAMES]:
+            raise InputError(f"There is no filter {unknown[0]!r}. Filters: {', '.join(FILTER_NAMES)}.")
         samples = exports.chosen(dataset, query)
         count = (samples.filter(status=Status.LABELLED) if kind.extension == ".zip" else samples).count()
         with path.open("xb") as file, commands.progress_bar() as progress:

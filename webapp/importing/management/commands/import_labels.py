@@ -32,6 +32,8 @@ class Command(commands.ReportingCommand):
         return vars(report) | {"batch": report.batch and str(report.batch)}
 
     def describe(self, result: dict[str, Any]) -> Iterator[str]:
+        if result["column"]:
+            yield f"Labels were read from the column {result['column']!r}."
         yield (
             "Pictures labelled: {labelled:,}. Set aside: {set_aside:,}. Sent to review: {disputed:,}. "
             "Unchanged: {unchanged:,}. Without a label in the file: {without_label:,}."
