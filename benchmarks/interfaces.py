@@ -71,6 +71,8 @@ def time_commands(scratch: Path) -> None:
         print(f"  import_labels: {command(data, 'import_labels', scratch / 'labels.csv', *place[:2]):.1f} s")
         taken = command(data, "export_labels", scratch / f"{count}.zip", *place[:2])
         print(f"  export_labels, zip: {taken:.1f} s")
+    for name in ("first", "again"):
+        print(f"check_labels, 100 photos, {name}: {command(data, 'check_labels', '--dataset', 100):.1f} s")
     for count in (1000, 200_000):
         place = ("--station", f"log {count}", "--timezone", "UTC")
         taken = command(data, "import_weather", write_log(scratch / "log.csv", count), *place)

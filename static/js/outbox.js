@@ -13,11 +13,16 @@ let trouble = "";
 // One entry for each request, so that two tabs never overwrite each other's.
 export const waiting = () => Object.keys(localStorage).filter((key) => key.startsWith(prefix)).sort();
 
-export function add(url, body) {
+export function keep(url, body) {
   // Ahead of all that wait, even if the clock has been put back.
   const newest = Number(waiting().at(-1)?.slice(prefix.length).split(":")[0] ?? 0);
   const stamp = Math.max(Date.now(), newest + 1);
   localStorage.setItem(`${prefix}${stamp}:${Math.random()}`, JSON.stringify({ url, body }));
+  show();
+}
+
+export function add(url, body) {
+  keep(url, body);
   send();
 }
 
@@ -64,5 +69,5 @@ function refuse(text) {
   dispatchEvent(new Event("refusal"));
 }
 
-addEventListener("beforeunload", (event) => trouble && event.preventDefault());
+addEventListener("beforeunload", (event) => waiting().length && event.preventDefault());
 send();

@@ -16,7 +16,8 @@ def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-m", "webapp", *arguments],
         stdin=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
-        start_new_session=own_group,
+        # Not a new session: Linux may share processor time by session, whatever the priorities.
+        process_group=0 if own_group else None,
     )
 
 

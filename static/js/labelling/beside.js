@@ -10,9 +10,17 @@ let peeked = 0;
 // A picture without a time has no neighbours and no weather.
 export function load(sample) {
   if (sample.is_timed && !loads.has(sample)) {
-    loads.set(sample, call(sample.image.replace(/image\/.*/, "surroundings/")).catch(() => void loads.delete(sample)));
+    const loading = call(sample.image.replace(/image\/.*/, "surroundings/")).then(withThumbnails);
+    loads.set(sample, loading.catch(() => void loads.delete(sample)));
   }
   return loads.get(sample);
+}
+
+function withThumbnails(surroundings) {
+  for (const frame of [...surroundings.before, ...surroundings.after]) {
+    frame.small = element("img", { src: frame.thumbnail, alt: "", fetchPriority: "low", decoding: "async" });
+  }
+  return surroundings;
 }
 
 export async function show(sample) {
@@ -40,8 +48,7 @@ function draw(sample, { before = [], after = [], trends = [] }) {
 
 function place(frame, index) {
   if (!frame) return element("span");
-  const picture = frame.thumbnail ? [element("img", { src: frame.thumbnail, alt: "" })] : [];
-  return element("button", { onclick: () => peek(index) }, ...picture, element("span", {}, frame.offset));
+  return element("button", { onclick: () => peek(index) }, frame.small ?? "", element("span", {}, frame.offset));
 }
 
 // Lay a neighbour over the picture, or with the picture's own index take it away.

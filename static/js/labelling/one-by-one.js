@@ -1,7 +1,7 @@
 // One key labels the picture and shows the next, which is loaded and decoded already.
 import * as outbox from "../outbox.js";
 import * as beside from "./beside.js";
-import { $, chip, element, number, setup, showProblem, verdictButtons } from "./page.js";
+import { $, afterPaint, chip, element, number, setup, showProblem, verdictButtons } from "./page.js";
 import * as queue from "./queue.js";
 import { drawContrast } from "./viewer.js";
 
@@ -62,6 +62,11 @@ function refill() {
   return refilling;
 }
 
+function keepAhead() {
+  loadAhead();
+  if (samples.length - position <= REFILL_AT && Date.now() - ranShortAt > RECHECK_MS) refill().catch(() => {});
+}
+
 function showStall(isOn) {
   isStalled = isOn;
   stalls += isOn;
@@ -77,10 +82,10 @@ async function goTo(index) {
   const stall = setTimeout(() => showStall(true), STALL_MS);
   try {
     if (position === samples.length) await refill();
-    else if (samples.length - position <= REFILL_AT && Date.now() - ranShortAt > RECHECK_MS) refill().catch(() => {});
-    loadAhead();
     const sample = samples[position];
+    if (!pictures.has(sample)) loadAhead();
     show(sample, sample && (await pictures.get(sample)));
+    afterPaint(keepAhead);
   } catch (error) {
     show(null, null);
     $("finished").hidden = true;
@@ -131,7 +136,8 @@ function label(verdictFor) {
   // A picture that has a label keeps it, and stays where it is under Review.
   if (verdict === "later" && !sample.is_blind) return goTo(position + 1);
   if (beside.stopPeeking()) return showProblem("That was a neighbouring frame. This is the picture to label: press the key again.");
-  outbox.add(setup.labelsUrl, { uuid, ...queue.asLabel(sample, verdict) });
+  outbox.keep(setup.labelsUrl, { uuid, ...queue.asLabel(sample, verdict) });
+  afterPaint(outbox.send);
   given.push({ uuid, sample, before: sample.label });
   queue.setLabel(sample, verdict);
   $("last").replaceChildren("Last: ", chip(verdict));

@@ -12,6 +12,9 @@ export function element(tag, properties = {}, ...children) {
 
 export const chip = (verdict) => $("chips").content.querySelector(`[data-chip="${verdict}"] > *`).cloneNode(true);
 
+// On a laptop that is also the server, work that starts with a key press would hold up the next picture.
+export const afterPaint = (work) => setTimeout(work, 50);
+
 export function showProblem(text) {
   $("problem").textContent = text;
   $("problem").hidden = !text;
