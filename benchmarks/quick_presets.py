@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="A new data folder to leave the results in.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        server = Server(options.keep or Path(scratch))
+        server = Server(options.keep or Path(scratch), SKYSIFT_PROBE="false")
         try:
             page = launch_browser(playwright).new_page()
             sign_in(page, server)

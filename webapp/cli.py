@@ -2,6 +2,8 @@
 
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import django
 from django.core.management import execute_from_command_line
@@ -13,6 +15,8 @@ DJANGO_COMMANDS_THAT_NEED_TABLES = {"createsuperuser", "changepassword", "shell"
 
 
 def main() -> None:
+    # A file's name must not crash a report in a terminal that cannot show it.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     command, *options = sys.argv[1:] or [""]
     # The folder decides the settings, so it must be chosen before Django reads its arguments.

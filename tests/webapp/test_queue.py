@@ -75,6 +75,13 @@ def test_a_set_share_goes_blind_to_someone_else(meteorologist, admin, samples, p
     assert take(admin, count=100) == []
 
 
+def test_the_share_holds_among_the_pictures_that_are_served_first(meteorologist, admin, samples):
+    for sample in Sample.objects.order_by("sha256")[:18]:
+        give(meteorologist, sample, "cirrus", is_blind=True)
+    Dataset.objects.update(second_opinion_pct=30)
+    assert sum(one["is_second"] for one in take(admin, count=100)) <= 11
+
+
 def test_only_an_admin_sets_the_share(meteorologist, admin, samples):
     address = f"/api/v1/datasets/{Dataset.objects.get().pk}/"
     assert meteorologist.post("/label/skies/progress/", {"second_opinion_pct": 0}).status_code == 403

@@ -69,7 +69,7 @@ def _annotations(task: dict[str, Any]) -> Iterator[dict[str, str]]:
         choices: dict[str, list[str]] = defaultdict(list)
         for result in annotation["result"]:
             if chosen := result.get("value", {}).get("choices"):
-                choices[result["from_name"]] += chosen
+                choices[str(result["from_name"])] += chosen
         answers = {question: " and ".join(chosen) for question, chosen in choices.items()}
         yield answers | data | _as_text({"annotator": annotation.get("completed_by")})
 

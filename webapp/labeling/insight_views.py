@@ -9,8 +9,9 @@ from rest_framework.permissions import SAFE_METHODS
 
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
-from webapp.labeling import agreement, labels, sources, verdicts
+from webapp.labeling import agreement, labels, verdicts
 from webapp.labeling.guide import GUIDES
+from webapp.labeling.sources.unlabelled import awaiting_second_opinion
 from webapp.probe.status import probe_status
 from webapp.samples import tallies
 from webapp.samples.models import Assurance, Dataset, Sample, Status
@@ -55,7 +56,7 @@ def progress(request: HttpRequest, name: str) -> HttpResponse:
         "counts": counts,
         "agreement": measured,
         "classes": [(key, sizes[key], score) for key, score in measured.by_class.items()],
-        "awaiting": sources.awaiting_second_opinion(dataset).count(),
+        "awaiting": awaiting_second_opinion(dataset).count(),
         "probe": probe_status(dataset),
     }
     return render(request, "labeling/progress.html", context)
@@ -73,7 +74,7 @@ def _examples(dataset: Dataset, key: str) -> list[Sample]:
     pool = list(dataset.samples.filter(label=key, status=Status.LABELLED).order_by("id")[:EXAMPLE_POOL])
     ids = [sample.pk for sample in pool]
     unfit = {
-        *sources.awaiting_second_opinion(dataset).filter(pk__in=ids).values_list("pk", flat=True),
+        *awaiting_second_opinion(dataset).filter(pk__in=ids).values_list("pk", flat=True),
         *dataset.doubts.filter(sample__in=ids).values_list("sample", flat=True),
     }
     fit = [sample for sample in pool if sample.pk not in unfit]

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from webapp.labeling import labels
 from webapp.labeling.models import Lease
-from webapp.labeling.sources import SOURCES, Pick, Wish
+from webapp.labeling.sources import SOURCES
+from webapp.labeling.sources.wish import Pick, Wish
 from webapp.probe.suggestions import suggest
 from webapp.samples import tallies
 from webapp.samples.models import Sample, Status

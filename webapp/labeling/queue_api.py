@@ -7,7 +7,8 @@ from webapp.accounts.access import user_of
 from webapp.core.api import IdField, validated
 from webapp.labeling import queue
 from webapp.labeling.api import LabellerView
-from webapp.labeling.sources import SOURCES, Wish
+from webapp.labeling.sources import SOURCES
+from webapp.labeling.sources.wish import Wish
 from webapp.samples.datasets import named
 
 

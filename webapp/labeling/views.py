@@ -12,7 +12,9 @@ from webapp.accounts.access import requires
 from webapp.accounts.models import Role
 from webapp.core.database import MAX_AT_ONCE
 from webapp.core.pages import id_in
-from webapp.labeling import sources, verdicts
+from webapp.labeling import verdicts
+from webapp.labeling.sources import SOURCES
+from webapp.labeling.sources.review import twin_conflicts
 from webapp.probe.status import probe_status
 from webapp.samples import datasets, tallies
 from webapp.samples.models import Dataset, Reason, Status
@@ -44,7 +46,7 @@ def grid(request: HttpRequest, name: str) -> HttpResponse:
     dataset, wish = get_object_or_404(Dataset, name=name), _wish(request, GRID_ORDERS)
     if request.GET.get("label") in [one.key for one in dataset.classes]:
         wish["label"] = request.GET["label"]
-    orders = {key: sources.SOURCES[key].title for key in GRID_ORDERS}
+    orders = {key: SOURCES[key].title for key in GRID_ORDERS}
     return _page(request, "grid", dataset, wish, orders=orders)
 
 
@@ -69,10 +71,10 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
     sizes = {
         "disputed": statuses[Status.DISPUTED],
         "wrong": wrong.filter(sample__is_reserved=False).count(),
-        "twins": len(sources.twin_conflicts(dataset)),
+        "twins": len(twin_conflicts(dataset)),
         "later": statuses[Status.LATER],
     }
-    lists = [(key, sources.SOURCES[key].title, sizes[key]) for key in REVIEWS]
+    lists = [(key, SOURCES[key].title, sizes[key]) for key in REVIEWS]
     reserved = wrong.filter(sample__is_reserved=True).count()
     return _page(request, "review", dataset, _wish(request, REVIEWS), lists=lists, reserved=reserved)
 
@@ -98,14 +100,14 @@ def _page(
         "queueUrl": reverse("api:queue-list"),
         "labelsUrl": reverse("api:label-list"),
         "batchesUrl": reverse("api:batch-list"),
-        "isLeased": sources.SOURCES[wish["source"]].is_leased,
+        "isLeased": SOURCES[wish["source"]].is_leased,
         "maxAtOnce": MAX_AT_ONCE,
     }
     context |= {
         "dataset": dataset,
         "page": page,
         "wish": wish,
-        "source": sources.SOURCES[wish["source"]],
+        "source": SOURCES[wish["source"]],
         "setup": setup,
         "probe": probe_status(dataset),
         "reasons": [(key, reason.value, reason.label) for reason, key in REASON_KEYS.items()],

@@ -6,6 +6,7 @@ from typing import Self
 from django.conf import settings
 from django.core.validators import MaxValueValidator
 from django.db import models
+from django.db.models.functions import Right
 from django.urls import reverse
 
 from ml.tasks import TASKS, ImageClass
@@ -128,6 +129,10 @@ class Sample(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="samples")
     sha256 = models.CharField(max_length=64)
+    # For drawing second opinions. Pictures are served by the start of their hash, so it must be the end.
+    lot = models.GeneratedField(
+        expression=Right("sha256", 4), output_field=models.CharField(max_length=4), db_persist=True
+    )
     path = models.TextField(help_text="Where the file lay in the imported folder.")
     station = models.ForeignKey(Station, models.PROTECT, null=True, related_name="samples", db_index=False)
     clock = models.CharField(
@@ -178,7 +183,7 @@ class Sample(models.Model):
                 condition=models.Q(is_reserved=True, status="open"),
             ),
             models.Index(
-                fields=["dataset", "sha256", "labeller"],
+                fields=["dataset", "lot", "labeller"],
                 name="single_opinions",
                 condition=models.Q(assurance="single"),
             ),

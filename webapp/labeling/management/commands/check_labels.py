@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from webapp.core import commands
 from webapp.jobs.runner import run_here
-from webapp.labeling.sources import twin_conflicts
+from webapp.labeling.sources.review import twin_conflicts
 from webapp.probe.upkeep import draft_check
 from webapp.samples import datasets
 from webapp.samples.models import Sample, Status
