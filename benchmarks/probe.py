@@ -7,10 +7,13 @@ embedded as in the product. The labels of their folders then stand in for a pers
 """
 
 import argparse
+import json
 import sqlite3
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +66,12 @@ def share_of_flips_found(pictures: Pictures, truths: np.ndarray, seed: int) -> f
     return float(np.isin(flipped, reviewed).mean())
 
 
+def timed(data: Path, *arguments: object) -> tuple[Any, float]:
+    started, finished = time.perf_counter(), manage(data, *arguments, "--json")
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout), time.perf_counter() - started
+
+
 def report(scratch: Path, seeds: list[int]) -> None:
     train, test = (embedded(scratch / "sky", "sky", split) for split in ("train", "test"))
     print(f"Sky accuracy on {len(test[1])} test photos, after {BUDGETS} of {len(train[1])} labels:")
@@ -89,7 +98,13 @@ def main() -> None:
             manage(
                 data, "import_images", arguments.folder / task, "--dataset", task, "--task", task
             ).check_returncode()
-            manage(data, "check_labels", "--dataset", task).check_returncode()
+            checked, seconds = timed(data, "check_labels", "--dataset", task)
+            print(
+                f"{task}: checked in {seconds:.0f} s. Conflicting groups: {len(checked['near_duplicates'])}"
+            )
+            run, seconds = timed(data, "train", "--dataset", task, "--model", "probe")
+            scores = "accuracy {accuracy:.3f}, weighted F1 {weighted_f1:.3f} on {test_images}"
+            print(f"  train --model probe: {scores.format(**run['metrics'])}, {seconds:.0f} s", flush=True)
         report(Path(scratch), arguments.seeds)
 
 
