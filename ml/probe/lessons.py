@@ -35,10 +35,11 @@ def learn(labelled: Pictures, targets: np.ndarray, class_count: int, unlabelled:
     everything = np.concatenate([labelled.vectors[:MAX_GUESSED], pool])
     basis = Basis(everything[:MAX_CENTRES], sharpness_for(everything))
     features = basis.expand(labelled.vectors)
-    inverse = np.linalg.inv(gram(features, PENALTY))
+    system = gram(features, PENALTY)
+    inverse = np.linalg.inv(system)
     head = None
     if len(targets) >= MIN_LABELS and len(set(targets)) > 1:
-        head = _fit(basis, features, np.eye(class_count)[targets], basis.expand(pool))
+        head = _fit(basis, features, system, np.eye(class_count)[targets], basis.expand(pool))
 
     # One picture stands for its near-duplicates, and none is asked if one of them has a label.
     firsts = np.sort(np.unique(unlabelled.groups, return_index=True)[1])
@@ -55,14 +56,16 @@ def learn(labelled: Pictures, targets: np.ndarray, class_count: int, unlabelled:
     return Lesson(head, rows[best][_by_worth(covariance, doubt[best])].tolist())
 
 
-def _fit(basis: Basis, features: np.ndarray, wanted: np.ndarray, pool: np.ndarray) -> Head:
+def _fit(
+    basis: Basis, features: np.ndarray, system: np.ndarray, wanted: np.ndarray, pool: np.ndarray
+) -> Head:
     """The labels are mostly of hard pictures, so a second fit also learns from guesses on the `pool`."""
     prior = wanted.mean(axis=0)
-    system, pull = gram(features, PENALTY), features.T @ (wanted - prior)
+    pull = features.T @ (wanted - prior)
     # A class without a label must never win, however low the others fall.
     offsets = np.where(prior > 0, prior, -10)
     guesses = softmax(GUESS_SHARPNESS * (pool @ np.linalg.solve(system, pull) + offsets), axis=1)
-    system += GUESS_WEIGHT * (pool.T @ pool)
+    system = system + GUESS_WEIGHT * (pool.T @ pool)
     pull += GUESS_WEIGHT * (pool.T @ (guesses - prior))
     return basis.head(np.linalg.solve(system, pull), offsets)
 

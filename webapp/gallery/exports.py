@@ -53,7 +53,7 @@ class Row(NamedTuple):
 def chosen(dataset: Dataset, query: Any) -> QuerySet[Sample]:
     """What the gallery's filters in `query` match. Unlabelled pictures come only if they are asked for."""
     filters = SampleFilter(query, Sample.objects.filter(dataset=dataset))
-    samples, keys = filters.matching(), [one.key for one in dataset.classes]
+    samples, keys = filters.matching(), dataset.class_keys
     if filters.form.cleaned_data["label"] not in ("", *keys):
         raise InputError(f"label: use one of {', '.join(keys)}.")
     if filters.form.cleaned_data["status"] or filters.form.cleaned_data["unlabelled"]:

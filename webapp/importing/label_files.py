@@ -10,9 +10,10 @@ from typing import Any
 from ml.errors import InputError
 from webapp.core.csv_files import open_sheet
 from webapp.importing.label_columns import Row, names_a_picture
+from webapp.importing.picture_names import ANY_EXTENSION
 from webapp.samples.models import Status
 
-SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png|webp|gif|bmp|tiff?)\b", re.IGNORECASE)
+SWALLOWED_ROW = re.compile(rf"\n.*{ANY_EXTENSION}\b", re.IGNORECASE)
 
 
 def read_rows(content: bytes) -> list[Row]:

@@ -12,7 +12,8 @@ from ml.errors import InputError
 # Label Studio stores an upload as /data/upload/PROJECT/, eight hex digits and a tidied name.
 UPLOADED = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-([^/]+)$")
 ADDRESS = re.compile(r"/data/local-files/?\?d=(.+)|^https?://[^/]+/(?!data/local-files)([^?#]+)")
-EXTENSION = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?)$")
+ANY_EXTENSION = r"\.(jpe?g|png|webp|gif|bmp|tiff?)"
+EXTENSION = re.compile(f"{ANY_EXTENSION}$")
 
 Index = dict[str, list[tuple[int, str]]]
 

@@ -69,10 +69,7 @@ def measure(dataset: Dataset) -> Agreement:
     labelled = dict(given.order_by().values_list("author").annotate(Count("sample", distinct=True)))
     return Agreement(
         score(pairs),
-        {
-            key: class_score(pairs, key)
-            for key in (*(one.key for one in dataset.classes), Status.UNUSABLE.value)
-        },
+        {key: class_score(pairs, key) for key in (*dataset.class_keys, Status.UNUSABLE.value)},
         [
             Person(user.username, labelled.get(user.pk, 0), score(own_pairs.get(user.pk, [])))
             for user in User.objects.filter(pk__in={*labelled, *own_pairs})

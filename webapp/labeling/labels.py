@@ -8,7 +8,6 @@ from uuid import UUID
 from django.db import transaction
 
 from ml.errors import InputError
-from ml.tasks import TASKS
 from webapp.accounts.models import User
 from webapp.core.database import in_portions, update_each
 from webapp.labeling import verdicts
@@ -166,7 +165,7 @@ def _store(labels: Sequence[Label], standing: Histories) -> None:
 
 
 def _check(label: Label) -> None:
-    keys = TASKS[label.sample.dataset.task].class_keys
+    keys = label.sample.dataset.class_keys
     if label.source != Source.UNDO and label.label not in (*keys, *verdicts.ASIDES):
         raise InputError(
             f"{label.label!r} is not a class of this dataset. Use one of: {', '.join(keys)}. "

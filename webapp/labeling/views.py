@@ -44,7 +44,7 @@ def label(request: HttpRequest, name: str) -> HttpResponse:
 @requires(Role.METEOROLOGIST)
 def grid(request: HttpRequest, name: str) -> HttpResponse:
     dataset, wish = get_object_or_404(Dataset, name=name), _wish(request, GRID_ORDERS)
-    if request.GET.get("label") in [one.key for one in dataset.classes]:
+    if request.GET.get("label") in dataset.class_keys:
         wish["label"] = request.GET["label"]
     orders = {key: SOURCES[key].title for key in GRID_ORDERS}
     return _page(request, "grid", dataset, wish, orders=orders)
@@ -111,6 +111,6 @@ def _page(
         "setup": setup,
         "probe": probe_status(dataset),
         "reasons": [(key, reason.value, reason.label) for reason, key in REASON_KEYS.items()],
-        "verdicts": [*(one.key for one in dataset.classes), *verdicts.ASIDES, Status.DISPUTED.value, ""],
+        "verdicts": [*dataset.class_keys, *verdicts.ASIDES, Status.DISPUTED.value, ""],
     }
     return render(request, f"labeling/{page}.html", context)

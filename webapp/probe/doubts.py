@@ -11,7 +11,6 @@ from django.db import transaction
 from ml.probe.doubts import most_doubtful, weigh_labels
 from ml.probe.lessons import MIN_LABELS
 from ml.progress import Progress, Step
-from ml.tasks import TASKS
 from webapp.probe import vectors
 from webapp.probe.models import Doubt
 from webapp.samples.models import Assurance, Dataset, Status
@@ -38,7 +37,7 @@ def find_doubts(dataset: Dataset, progress: Progress) -> None:
 
 
 def _likely_wrong(dataset: Dataset, rows: Sequence[Row], progress: Progress) -> list[Doubt]:
-    keys, part_count = TASKS[dataset.task].class_keys, math.ceil(len(rows) / WEIGHED_TOGETHER)
+    keys, part_count = dataset.class_keys, math.ceil(len(rows) / WEIGHED_TOGETHER)
     weighed: list[tuple[float, int, Row]] = []
     for number in range(part_count):
         progress(Step(number / part_count, "Weighing the labels"))

@@ -7,7 +7,6 @@ from django.db import transaction
 
 from ml.probe import reserve
 from ml.probe.lessons import learn
-from ml.tasks import TASKS
 from webapp.core.database import in_portions, update_each
 from webapp.probe import vectors
 from webapp.probe.models import Probe, StoredHead
@@ -71,7 +70,7 @@ def _some(dataset: Dataset, samples: SampleQuerySet, most: int) -> tuple[vectors
     start = secrets.token_hex(4)
     labels = dict(ordered.filter(sha256__gte=start)[:most])
     labels |= dict(ordered.filter(sha256__lt=start)[: most - len(labels)])
-    keys = TASKS[dataset.task].class_keys
+    keys = dataset.class_keys
     return vectors.load(list(labels)), np.array(
         [keys.index(key) for key in labels.values() if key], dtype=int
     )

@@ -11,7 +11,6 @@ from django.urls import reverse
 from django.utils import timezone
 from threadpoolctl import threadpool_limits
 
-from ml.errors import InputError
 from ml.probe.embedding import Embedder
 from ml.probe.likeness import fingerprint
 from ml.progress import Step
@@ -20,6 +19,7 @@ from webapp.probe import fitting, upkeep
 from webapp.probe.doubts import find_doubts
 from webapp.probe.models import Probe
 from webapp.probe.vectors import Grouper
+from webapp.samples.batches import each_readable
 from webapp.samples.models import Dataset, Sample, Status
 
 BATCH = 8
@@ -119,15 +119,8 @@ def _embed(claim: Claim, grouper: Grouper, ids: Sequence[int]) -> None:
     if not samples:
         return
     embedder = warm_embedder(settings.WEIGHTS_DIR)
-    try:
-        vectors = embedder([sample.file_path for sample in samples])
-    except InputError as error:
-        # One lost file must not keep the others from being embedded.
-        if len(samples) == 1:
-            claim.job.log.create(text=f"{samples[0].path} was not embedded. {error}")
-            return
-        for sample in samples:
-            _embed(claim, grouper, [sample.pk])
-    else:
-        for sample, vector in zip(samples, vectors, strict=True):
-            grouper.store(sample.pk, vector, fingerprint(sample.file_path))
+    embedded = each_readable(
+        samples, lambda some: embedder([one.file_path for one in some]), claim.job, "embedded"
+    )
+    for sample, vector in embedded:
+        grouper.store(sample.pk, vector, fingerprint(sample.file_path))

@@ -72,6 +72,10 @@ class Dataset(models.Model):
         return TASKS[self.task].classes
 
     @property
+    def class_keys(self) -> tuple[str, ...]:
+        return TASKS[self.task].class_keys
+
+    @property
     def cover(self) -> "Sample | None":
         return self.samples.order_by("label", "id").first()
 

@@ -41,7 +41,7 @@ def awaiting_second_opinion(dataset: Dataset, user: User | None = None) -> Sampl
     bound = f"{percent * 16**4 // 100:04x}" if percent < 100 else "g"
     due = Sample.objects.all().filter(dataset=dataset, assurance=Assurance.SINGLE, lot__lt=bound)
     if user:
-        own = Label.objects.filter(sample=OuterRef("pk"), author=user, undo=None, undoes=None)
+        own = Label.objects.standing().filter(sample=OuterRef("pk"), author=user)
         due = due.exclude(labeller=user).exclude(Exists(own))
     return due.order_by("lot")
 
@@ -59,9 +59,7 @@ def by_similarity(wish: Wish) -> list[Pick]:
 
 def by_suggestion(wish: Wish) -> list[Pick]:
     """The surest guesses of each class, and test pictures in their usual share."""
-    by_class: dict[str, list[int]] = {
-        one.key: [] for one in wish.dataset.classes if wish.label in ("", one.key)
-    }
+    by_class: dict[str, list[int]] = {key: [] for key in wish.dataset.class_keys if wish.label in ("", key)}
     guesses = suggest(wish.dataset, _pool(wish.open.filter(is_reserved=False)))
     for pk, guess in sorted(guesses.items(), key=lambda pair: -pair[1].margin):
         by_class.get(guess.label, []).append(pk)
