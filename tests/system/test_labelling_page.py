@@ -99,3 +99,17 @@ def test_a_second_opinion_is_asked_for_with_no_way_to_the_first(server, page):
     expect(page.locator("[aria-pressed=true]")).to_have_count(0)
     page.keyboard.type("hsk7")
     assert stored(server, page).count("disputed") == 1 and len(page.context.pages) == 1
+
+
+def test_a_picture_relabelled_after_an_undo_is_not_asked_again(server, page):
+    page.keyboard.press("1")
+    assert stored(server, page)[0] == "cumulus"
+    # The server then has the undo but not the new label, so it takes the picture to be free.
+    held = []
+    page.route("**/labels/", lambda route: held.append(route))
+    page.keyboard.type("u2")
+    for next_up in range(2, 24):
+        page.keyboard.press("3")
+        expect(page.locator("#picture")).to_have_attribute("alt", f"n{next_up:03}.jpg")
+    page.unroute("**/labels/")
+    assert stored(server, page)[:3] == ["altocumulus", "cirrus", "cirrus"]

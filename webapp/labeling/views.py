@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -83,7 +84,8 @@ def review(request: HttpRequest, name: str) -> HttpResponse:
 def similar(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     dataset = get_object_or_404(Dataset, name=name)
     sample = get_object_or_404(dataset.samples, pk=pk)
-    return _page(request, "similar", dataset, {"source": "like", "sample": pk}, sample=sample)
+    wish = {"source": "like", "sample": pk}
+    return _page(request, "similar", dataset, wish, sample=sample, is_probe_on=settings.PROBE)
 
 
 def _wish(request: HttpRequest, offered: tuple[str, ...]) -> dict[str, Any]:

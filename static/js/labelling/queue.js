@@ -19,12 +19,15 @@ let hasBegun = false;
 export const state = { counts: null, withColleagues: 0, onLost: () => {} };
 // Every picture that this tab was given and has not labelled.
 const unfinished = new Set();
+// The ids that this tab has labelled, oldest first.
+const finished = [];
 
 export async function take(count) {
   // Labels left from an earlier visit change what is in the queue, so they go first.
   if (!hasBegun) await outbox.send();
   const cursor = isSequential && lastId ? { sample: lastId } : {};
   const [asked, wasSaved] = [[...unfinished], !outbox.waiting().length];
+  const knownToServer = wasSaved ? finished.length : 0;
   const keep = asked.map(({ id, as_of }) => ({ id, as_of }));
   const answer = await call(setup.queueUrl, ask({ count, keep, ...cursor, ...(previous && !hasBegun ? { release: previous } : {}) }));
   [hasBegun, lastRenewed] = [true, Date.now()];
@@ -37,8 +40,9 @@ export async function take(count) {
   const lost = asked.filter((sample) => wasSaved && unfinished.has(sample) && !answer.held.includes(sample.id));
   for (const sample of lost) unfinished.delete(sample);
   if (lost.length) state.onLost(lost);
-  // A lease that ran out may have been given to this tab anew.
-  const fresh = answer.results.filter(({ id }) => ![...unfinished].some((sample) => sample.id === id));
+  // A lease that ran out may have been given to this tab anew, and so may a picture whose label is on its way.
+  const seen = new Set([...[...unfinished].map(({ id }) => id), ...finished.slice(knownToServer)]);
+  const fresh = answer.results.filter(({ id }) => !seen.has(id));
   for (const sample of fresh) unfinished.add(sample);
   return fresh;
 }
@@ -46,8 +50,10 @@ export async function take(count) {
 export const asLabel = (sample, label) => ({ sample: sample.id, label, is_blind: sample.is_blind, suggestion: sample.suggestion, as_of: sample.as_of });
 
 export function setLabel(sample, verdict, isFinished = true) {
-  if (isFinished) unfinished.delete(sample);
-  else if (setup.isLeased) unfinished.add(sample);
+  if (isFinished) {
+    unfinished.delete(sample);
+    finished.push(sample.id);
+  } else if (setup.isLeased) unfinished.add(sample);
   if (sample.is_open) state.counts.open += !verdict - !sample.label;
   sample.label = verdict;
   showCount();
