@@ -11,7 +11,10 @@ from webapp.labeling.api import BatchViewSet, LabelViewSet
 from webapp.labeling.queue_api import QueueViewSet
 from webapp.monitoring.api import DeploymentViewSet
 from webapp.samples.api import DatasetViewSet, SampleViewSet, StationViewSet
-from webapp.satellite.api import ReconstructionViewSet, SceneViewSet
+from webapp.satellite.api.experiments import ExperimentViewSet
+from webapp.satellite.api.reconstructions import ReconstructionViewSet
+from webapp.satellite.api.scenes import SceneViewSet
+from webapp.satellite.api.sites import SiteViewSet
 from webapp.serving import views
 from webapp.training.api import ModelVersionViewSet, PredictionViewSet, RunViewSet
 from webapp.weather.api import ReadingViewSet
@@ -38,8 +41,10 @@ api.register("jobs", JobViewSet)
 api.register("models", ModelVersionViewSet)
 api.register("predictions", PredictionViewSet)
 api.register("deployments", DeploymentViewSet)
+api.register("sites", SiteViewSet)
 api.register("scenes", SceneViewSet)
 api.register("reconstructions", ReconstructionViewSet)
+api.register("experiments", ExperimentViewSet)
 api.register("users", UserViewSet)
 
 PAGE_APPS = (

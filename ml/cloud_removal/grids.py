@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from rasterio import Affine, transform, warp, windows
+from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
-from rasterio.io import DatasetReader
 from rasterio.windows import Window
+
+from ml.errors import InputError
 
 TILE_SIDE = 512
 METRES_PER_DEGREE = 111_320
@@ -22,9 +24,9 @@ class Grid:
     width: int
     height: int
 
-    @classmethod
-    def of(cls, dataset: DatasetReader) -> "Grid":
-        return cls(dataset.crs or None, dataset.transform, dataset.width, dataset.height)
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
 
     @property
     def whole(self) -> Window:
@@ -43,6 +45,14 @@ class Grid:
 
     def part(self, window: Window) -> "Grid":
         return Grid(self.crs, windows.transform(window, self.transform), window.width, window.height)
+
+    def reduced(self, longest_side: int) -> "Grid":
+        """The same ground in pixels that fit within `longest_side`. A small grid keeps its own."""
+        factor = min(1, longest_side / max(self.shape))
+        height, width = (max(1, round(side * factor)) for side in self.shape)
+        return Grid(
+            self.crs, self.transform * Affine.scale(self.width / width, self.height / height), width, height
+        )
 
     def padded(self, window: Window, margin: int) -> Window:
         """`window` grown by `margin` pixels on each side, as far as the grid goes."""
@@ -78,6 +88,40 @@ class Grid:
         return Window(left, top, right - left, bottom - top) if top < bottom and left < right else None
 
 
+def within_window(inner: Window, outer: Window) -> Window:
+    """`inner`, counted from the corner of `outer`."""
+    return Window(inner.col_off - outer.col_off, inner.row_off - outer.row_off, inner.width, inner.height)
+
+
+def overlaps(grid: Grid, other: Grid, names: str) -> bool:
+    if grid.matches(other):
+        return True
+    advice = f"{names} cannot be aligned. Give both a coordinate system, or put them on the same grid."
+    if grid.crs is None or other.crs is None:
+        raise InputError(advice)
+    try:
+        return grid.footprint(other) is not None
+    except CPLE_BaseError as error:
+        raise InputError(advice) from error
+
+
+def share_ground(grid: Grid, other: Grid) -> bool:
+    """As `overlaps`, where grids that cannot be aligned simply do not."""
+    try:
+        return overlaps(grid, other, "")
+    except InputError:
+        return False
+
+
+def pixel_on(grid: Grid, other: Grid, column: int, row: int) -> Window | None:
+    """The pixel of `grid` under the centre of a pixel of `other`, if there is one."""
+    if not grid.matches(other):
+        if not share_ground(grid, other):
+            return None
+        row, column = map(math.floor, grid.locate(other, np.array([row]), np.array([column])).ravel())
+    return Window(column, row, 1, 1) if 0 <= column < grid.width and 0 <= row < grid.height else None
+
+
 @dataclass(frozen=True)
 class Layer:
     """Values on a grid. `read` gives float32 (bands, rows, columns), with NaN where there is none."""
@@ -85,6 +129,10 @@ class Layer:
     grid: Grid
     bands: int
     read: Callable[[Window], np.ndarray]
+
+    @classmethod
+    def of(cls, grid: Grid, values: np.ndarray) -> "Layer":
+        return cls(grid, len(values), lambda window: values[:, *window.toslices()])
 
     def on(self, grid: Grid, resampling: Resampling) -> "Layer":
         """The same values on another grid. NaN takes no part in the resampling."""

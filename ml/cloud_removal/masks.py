@@ -2,17 +2,15 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rasterio.io import DatasetReader
 from rasterio.windows import Window
 from scipy import ndimage
 
-from ml.cloud_removal import rasters
-from ml.cloud_removal.grids import Grid
+from ml.cloud_removal.grids import Grid, Layer, within_window
+from ml.cloud_removal.rasters import Raster
 from ml.errors import InputError
 
 BUFFER_METRES = 60
@@ -21,48 +19,53 @@ SCL_CLOUD = (3, 8, 9, 10)  # shadow, probable cloud, cloud, cirrus
 SCL_GROUND = (2, 4, 5, 6, 7, 11)  # dark, vegetation, bare, water, unclassified, snow
 FMASK_CLOUD_BITS = 0b1110  # cloud, next to cloud, shadow
 FMASK_FILL = 255
-
-# From stored values to (cloud, which gets a buffer; other unusable pixels, which do not).
-Decoder = Callable[[np.ma.MaskedArray], tuple[np.ndarray, np.ndarray]]
+PLAIN = "plain"
 
 
-def decode_plain(stored: np.ma.MaskedArray) -> tuple[np.ndarray, np.ndarray]:
+# Each goes from stored values to (cloud, which gets a buffer; other unusable pixels, which do not).
+def decode_plain(stored: np.ndarray, nodata: float | None) -> tuple[np.ndarray, np.ndarray]:
     # The nodata tag is ignored: masks often inherit nodata=0 from their scene.
-    return np.zeros(stored.shape, bool), stored.data != 0
+    return np.zeros(stored.shape, bool), stored != 0
 
 
-def decode_scl(stored: np.ma.MaskedArray) -> tuple[np.ndarray, np.ndarray]:
-    return np.isin(stored.data, SCL_CLOUD), ~np.isin(stored.data, SCL_GROUND)
+def decode_scl(stored: np.ndarray, nodata: float | None) -> tuple[np.ndarray, np.ndarray]:
+    return np.isin(stored, SCL_CLOUD), ~np.isin(stored, SCL_GROUND)
 
 
-def decode_fmask(stored: np.ma.MaskedArray) -> tuple[np.ndarray, np.ndarray]:
-    known = np.isin(stored.filled(0), range(FMASK_FILL)) & ~np.ma.getmaskarray(stored)
-    flags = np.where(known, stored.data, 0).astype(np.uint8)
+def decode_fmask(stored: np.ndarray, nodata: float | None) -> tuple[np.ndarray, np.ndarray]:
+    known = np.isin(stored, range(FMASK_FILL)) & (stored != nodata)
+    flags = np.where(known, stored, 0).astype(np.uint8)
     return flags & FMASK_CLOUD_BITS != 0, ~known
 
 
-DECODERS: dict[str, Decoder] = {"scl": decode_scl, "fmask": decode_fmask}
+DECODERS = {PLAIN: decode_plain, "SCL": decode_scl, "Fmask": decode_fmask}
+KINDS = {"scl": "SCL", "fmask": "Fmask"}
 
 
 @dataclass(frozen=True)
 class Mask:
-    dataset: DatasetReader
+    raster: Raster
     band: int
-    decode: Decoder
+    kind: str
 
     def read(self, window: Window) -> np.ndarray:
         """Float32 (1, rows, columns) on the mask's own grid: 0 where the ground is seen, else 1."""
-        grid = Grid.of(self.dataset)
-        radius = buffer_pixels(grid)
+        radius = buffer_pixels(self.raster.grid)
         # Cloud just outside the window throws its buffer inside.
-        outer = grid.padded(window, radius)
-        cloud, unusable = self.decode(rasters.read(self.dataset, [self.band], outer)[0])
+        outer = self.raster.grid.padded(window, radius)
+        cloud, unusable = self._decode(self.raster.read([self.band], outer))
         if cloud.any():
-            unusable |= ndimage.distance_transform_edt(~cloud) <= radius
-        inner = Window(
-            window.col_off - outer.col_off, window.row_off - outer.row_off, window.width, window.height
-        )
-        return unusable[np.newaxis, *inner.toslices()].astype(np.float32)
+            unusable |= ndimage.distance_transform_edt(~cloud[0]) <= radius
+        return unusable[:, *within_window(window, outer).toslices()].astype(np.float32)
+
+    def glance(self, longest_side: int) -> Layer:
+        """The whole mask reduced, without its buffer."""
+        grid = self.raster.grid.reduced(longest_side)
+        cloud, unusable = self._decode(self.raster.read([self.band], shape=grid.shape))
+        return Layer.of(grid, (cloud | unusable).astype(np.float32))
+
+    def _decode(self, stored: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return DECODERS[self.kind](stored, self.raster.dataset.nodata)
 
 
 def buffer_pixels(grid: Grid) -> int:
@@ -70,33 +73,37 @@ def buffer_pixels(grid: Grid) -> int:
     return min(MAX_BUFFER_PIXELS, math.ceil(BUFFER_METRES / metres))
 
 
-def decoder_named(text: str | None) -> Decoder | None:
-    """The decoder that a band description or a file name asks for, as a word of its own."""
-    words = re.findall("[a-z]+", (text or "").lower())
-    return next((DECODERS[word] for word in words if word in DECODERS), None)
+def kind_named(text: str | None) -> str | None:
+    """The kind that a band description or a file name asks for, as a word of its own."""
+    return next((KINDS[word] for word in re.findall("[a-z]+", (text or "").lower()) if word in KINDS), None)
 
 
-def mask_bands(dataset: DatasetReader) -> list[Mask]:
+def mask_bands(raster: Raster) -> list[Mask]:
     """The bands described as SCL or Fmask."""
-    decoders = map(decoder_named, dataset.descriptions)
-    return [Mask(dataset, band, decode) for band, decode in enumerate(decoders) if decode]
+    return [
+        Mask(raster, band, kind)
+        for band, kind in enumerate(map(kind_named, raster.dataset.descriptions))
+        if kind
+    ]
 
 
-def mask_in(dataset: DatasetReader) -> Mask:
+def own_mask(raster: Raster) -> Mask | None:
+    return next(iter(mask_bands(raster)), None)
+
+
+def mask_in(raster: Raster) -> Mask:
     """The mask in a file that was given as one."""
-    if described := mask_bands(dataset):
-        return described[0]
-    name = rasters.name_of(dataset)
-    if dataset.count > 1:
+    if described := own_mask(raster):
+        return described
+    if raster.dataset.count > 1:
         raise InputError(
-            f"{name} has {dataset.count} bands, so it is not a mask. "
+            f"{raster.name} has {raster.dataset.count} bands, so it is not a mask. "
             "Give a one-band file, or describe the mask's band as SCL or Fmask."
         )
-    named = decoder_named(Path(name).stem)
-    return Mask(dataset, 0, named if named and not _is_yes_or_no(dataset) else decode_plain)
+    named = kind_named(Path(raster.name).stem)
+    return Mask(raster, 0, named if named and not _is_yes_or_no(raster) else PLAIN)
 
 
-def _is_yes_or_no(dataset: DatasetReader) -> bool:
+def _is_yes_or_no(raster: Raster) -> bool:
     """A mask made from SCL or Fmask often keeps the word in its name, but not the codes."""
-    stored = rasters.read(dataset, [0], shape=rasters.reduced_shape(dataset, 2048)).data
-    return bool(np.isin(stored, (0, 1, 255)).all())
+    return bool(np.isin(raster.read([0], shape=raster.grid.reduced(2048).shape), (0, 1, 255)).all())

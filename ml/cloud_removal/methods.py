@@ -1,49 +1,44 @@
 """The table of cloud removal methods. It names their code, so reading it does not import torch."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-import numpy as np
-
+from ml.cloud_removal.stack import Source
+from ml.cloud_removal.survey import Survey
+from ml.cloud_removal.windows import Fill
 from ml.errors import InputError
 from ml.progress import Progress
 
 
-class Model(Protocol):
-    def predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Mean and standard deviation (pixels, bands) for `inputs` (pixels, features)."""
+class Filler(Protocol):
+    training_pixels: int
+
+    def prepare(self, number: int) -> Callable[[Progress], Fill]:
+        """Read what one window of the survey needs. The rest of its work may run in another thread."""
 
 
-@dataclass(frozen=True)
-class Method:
-    """`fitter` is the `module:function` behind `fit`. The rest sizes the training sample."""
+class Method(NamedTuple):
+    """`start_share` is roughly the part of the time that goes before the first window."""
 
-    fitter: str
-    share: float
-    floor: int
-    cap: int
+    title: str
+    filler: str
+    is_thread_safe: bool
+    start_share: float
 
-    def sample_size(self, clear_pixels: int) -> int:
-        return min(clear_pixels, self.cap, max(self.floor, int(clear_pixels * self.share)))
-
-    def fit(
-        self, inputs: np.ndarray, outputs: np.ndarray, band_names: Sequence[str], progress: Progress
-    ) -> Model:
-        """Learn `outputs` (pixels, bands) from `inputs` (pixels, features)."""
-        return resolve_name(self.fitter)(inputs, outputs, band_names, progress)
+    def start(
+        self, source: Source, survey: Survey, names: Sequence[str], seed: int, progress: Progress
+    ) -> Filler:
+        """`names` are those of the target's bands."""
+        return resolve_name(self.filler)(source, survey, names, seed, progress)
 
 
 METHODS: Mapping[str, Method] = {
-    "paper": Method(
-        "ml.cloud_removal.regression:fit_bands",
-        share=0.01,
-        floor=100,
-        cap=1000,
-    ),
+    "local": Method("Local Gaussian process", "ml.cloud_removal.local.filler:LocalFiller", True, 0),
+    # gpytorch's exact inference keeps its settings in globals.
+    "paper": Method("The paper's Gaussian process", "ml.cloud_removal.paper.filler:PaperFiller", False, 0.2),
 }
-DEFAULT_METHOD = "paper"
+DEFAULT_METHOD = "local"
 
 
 def method_named(name: str) -> Method:

@@ -1,17 +1,20 @@
-"""Small pictures and arrays of a raster, for pages. Nothing here imports torch."""
+"""Pictures of any part of a raster, for pages. Each reads that part alone, or its overview."""
 
-import re
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rasterio.io import DatasetReader
+from rasterio.windows import Window
 
-from ml.cloud_removal import rasters
-from ml.cloud_removal.scenes import spectral_bands
-from ml.errors import InputError
+from ml.cloud_removal.bands import OneFile
+from ml.cloud_removal.calibration import Calibration
+from ml.cloud_removal.colours import Colours, ndvi
+from ml.cloud_removal.rasters import Raster, open_raster
 
-COLOUR_NAMES = ({"b04", "b4", "red"}, {"b03", "b3", "green"}, {"b02", "b2", "blue"})
+TRUE, FALSE, NDVI = "true", "false", "ndvi"
+VIEWS = {TRUE: "True colour", FALSE: "False colour", NDVI: "NDVI"}
 STRETCH_SIDE = 512
 PERCENTILES = (1, 99)
 # Cloud is white: even its darkest colour is this much reflectance above the scene's darkest.
@@ -19,70 +22,94 @@ CLOUD_REFLECTANCE = 0.15
 GAMMA = 0.75
 
 
-def picture(path: Path, longest_side: int, stretch_like: Path | None = None) -> Image.Image:
-    """True colour in RGBA, with nodata transparent. Files given one `stretch_like` share its contrast."""
-    low, high = stretch(stretch_like or path)
-    with rasters.open_raster(path) as dataset:
-        values = _colours(dataset, longest_side)
-    levels = np.clip(np.nan_to_num((values - low) / (high - low)), 0, 1) ** GAMMA
-    channels = np.dstack([*levels, np.isfinite(values[0])])
-    return Image.fromarray(np.rint(channels * 255).astype(np.uint8))
+@dataclass(frozen=True)
+class Ramp:
+    """Evenly spaced colours from `low` to `high`."""
+
+    colours: tuple[str, ...]
+    low: float
+    high: float
+
+    def paint(self, values: np.ndarray) -> Image.Image:
+        stops = np.array([list(bytes.fromhex(colour[1:])) for colour in self.colours])
+        table = np.column_stack(
+            [np.interp(np.linspace(0, len(stops) - 1, 255), range(len(stops)), one) for one in stops.T]
+        )
+        levels = np.clip((values - self.low) / (self.high - self.low), 0, 1) * 254
+        image = Image.fromarray(np.nan_to_num(levels.round(), nan=255).astype(np.uint8))
+        image.putpalette(table.round().astype(np.uint8).tobytes() + bytes(3))
+        image.info["transparency"] = 255
+        return image
 
 
-def band_values(path: Path, band: int, longest_side: int) -> np.ndarray:
-    """Stored values of a 0-based band: float32 (rows, columns) with NaN for nodata, sized as `picture`."""
-    with rasters.open_raster(path) as dataset:
-        if not 0 <= band < dataset.count:
-            raise InputError(f"{rasters.name_of(dataset)} has no band {band + 1}: it has {dataset.count}.")
-        return _reduced(dataset, [band], longest_side)[0]
+# Brown to blue-green, and viridis: both keep their order under colour blindness.
+NDVI_RAMP = Ramp(("#8c510a", "#d8b365", "#f6e8c3", "#80cdc1", "#35978f", "#003c30"), 0, 1)
+VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 
 
-def stretch(path: Path) -> tuple[float, float]:
-    """The stored values shown as black and white: percentiles of the pixels that do not look like cloud."""
-    with rasters.open_raster(path) as dataset:
-        values = _colours(dataset, STRETCH_SIDE)
-        eight_bit = dataset.dtypes[0] == "uint8"
+def picture(
+    path: Path,
+    calibration: Calibration,
+    side: int,
+    view: str = TRUE,
+    window: Window | None = None,
+    stretch_like: Path | None = None,
+) -> Image.Image:
+    """Nodata is transparent. Files given one `stretch_like` share its contrast."""
+    values = _channels(path, calibration, side, view, window)
+    if view == NDVI:
+        return NDVI_RAMP.paint(ndvi(values[1], values[0]))
+    return paint(values, _file_stretch(stretch_like or path, calibration, view))
+
+
+def paint(channels: np.ndarray, stretch: np.ndarray) -> Image.Image:
+    low, high = stretch
+    levels = np.clip(np.nan_to_num((channels - low) / (high - low)), 0, 1) ** GAMMA
+    return Image.fromarray(np.rint(np.dstack([*levels, np.isfinite(channels[0])]) * 255).astype(np.uint8))
+
+
+def deviations(
+    path: Path, calibration: Calibration, band: int, side: int, window: Window | None = None
+) -> np.ndarray:
+    """One 0-based band of uncertainty.tif in reflectance, NaN where nothing was filled."""
+    with open_raster(path) as raster:
+        stored = raster.read([band], window, _shape(raster, side, window))[0]
+    return np.where(stored > 0, stored * np.float32(calibration.scale), np.nan)
+
+
+@lru_cache(256)
+def deviation_ramp(path: Path, calibration: Calibration, band: int) -> Ramp:
+    values = deviations(path, calibration, band, STRETCH_SIDE)
+    return Ramp(VIRIDIS, 0, float(np.nanpercentile(values, 98)) if np.isfinite(values).any() else 0.05)
+
+
+def _channels(
+    path: Path, calibration: Calibration, side: int, view: str, window: Window | None
+) -> np.ndarray:
+    with open_raster(path) as raster:
+        bands = OneFile(raster)
+        order = Colours.of(bands).true if view == TRUE else Colours.of(bands).false
+        # Nodata is judged on all the spectral bands, as it is for filling.
+        return calibration.reflectance(bands.values(window, _shape(raster, side, window))[order])
+
+
+def _shape(raster: Raster, side: int, window: Window | None) -> tuple[int, int]:
+    return raster.grid.part(window or raster.grid.whole).reduced(side).shape
+
+
+@lru_cache(256)
+def _file_stretch(path: Path, calibration: Calibration, view: str) -> np.ndarray:
+    return stretch_of(_channels(path, calibration, STRETCH_SIDE, view, None), view)
+
+
+def stretch_of(values: np.ndarray, view: str = TRUE) -> np.ndarray:
+    """The reflectance shown as black and as white, from the pixels that do not look like cloud."""
     values = values[:, np.isfinite(values[0])]
     if not values.size:
-        return 0.0, 1.0
-    low, high = np.percentile(values if eight_bit else _without_cloud(values), PERCENTILES).tolist()
-    return low, high if high > low else low + 1
-
-
-def colour_bands(dataset: DatasetReader) -> list[int]:
-    """0-based red, green and blue: by description, else by colour tag, else by position."""
-    for labels in (dataset.descriptions, [colour.name for colour in dataset.colorinterp]):
-        words = [set(re.findall("[a-z0-9]+", (label or "").lower())) for label in labels]
-        matches = [
-            [n for n, found in enumerate(words) if found & names and "edge" not in found]
-            for names in COLOUR_NAMES
-        ]
-        if all(matches):
-            return [bands[0] for bands in matches]
-    bands = spectral_bands(dataset)
-    # Twelve or thirteen bands are a whole Sentinel-2 product, which starts at B01.
-    order = {1: (0, 0, 0), 2: (0, 0, 0), 3: (0, 1, 2), 12: (3, 2, 1), 13: (3, 2, 1)}.get(
-        len(bands), (2, 1, 0)
-    )
-    return [bands[position] for position in order]
-
-
-def _without_cloud(values: np.ndarray) -> np.ndarray:
-    # Files rarely state their scale, but reflectance is stored either as it is or times 10,000.
-    unit = 1 if np.median(values) < 10 else 10_000
+        return np.array([0, 1], np.float32)
     whiteness = values.min(axis=0)
-    darkest, quartile = np.percentile(whiteness, (1, 25))
-    ground = whiteness <= darkest + CLOUD_REFLECTANCE * unit
-    # In any other unit the test would reject nearly everything.
-    return values[:, ground if ground.mean() > 0.05 else whiteness <= quartile]
-
-
-def _colours(dataset: DatasetReader, longest_side: int) -> np.ndarray:
-    return _reduced(dataset, colour_bands(dataset), longest_side)
-
-
-def _reduced(dataset: DatasetReader, bands: list[int], longest_side: int) -> np.ndarray:
-    # Nodata is judged on all the spectral bands, as it is for filling.
-    judged = sorted({*spectral_bands(dataset), *bands})
-    values = rasters.read_values(dataset, judged, shape=rasters.reduced_shape(dataset, longest_side))
-    return values[[judged.index(band) for band in bands]]
+    ground = values[:, whiteness <= np.percentile(whiteness, 1) + CLOUD_REFLECTANCE]
+    # One stretch for all three keeps true colour true. Infrared is far brighter, and needs its own.
+    low, high = np.percentile(ground, PERCENTILES, axis=None if view == TRUE else 1)
+    # Black at the darkest ground would leave no blue in a dry landscape.
+    return np.array([np.minimum(low, low / 2), np.where(high > low, high, low + 1)], np.float32).reshape(2, -1, 1, 1)

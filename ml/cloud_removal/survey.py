@@ -1,70 +1,93 @@
-"""The first pass: what is clear, what can be filled, and whether the work can be done at all."""
+"""The first pass: what is clear in each window, and whether the work can be done at all.
+
+A pattern is a set of references, held as the bits of an integer. A pixel's pattern is the references
+that are clear there.
+"""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from ml.cloud_removal import patterns
-from ml.cloud_removal.methods import Method
-from ml.cloud_removal.scenes import SceneReader
-from ml.cloud_removal.stack import Stack
+from ml.cloud_removal.grids import within_window
+from ml.cloud_removal.stack import MAX_REFERENCES, Source, Tile
+from ml.cloud_removal.windows import Place, places_in
 from ml.errors import InputError
 from ml.progress import Progress, Step
 
 STAGE = "Reading the scenes"
+MIN_TRAINING_PIXELS = 20
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many of the target's clear pixels, and of its gaps, have each pattern."""
+
+    clear: Counter[int] = field(default_factory=Counter)
+    gaps: Counter[int] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, tile: Tile, part: tuple[slice, ...] = ()) -> "Tally":
+        clear, patterns = tile.clear[part], tile.patterns[part]
+        return cls(_count(patterns[clear]), _count(patterns[~clear]))
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return np.array([list(self.clear), list(self.clear.values())], np.int64)
+
+    def support(self, pattern: int) -> int:
+        """The clear pixels at which all of the pattern's references are clear too."""
+        patterns, counts = self._table
+        return int(counts[contains(patterns, pattern)].sum())
+
+    def trainable(self, pixels: float = MIN_TRAINING_PIXELS) -> int:
+        """The references that share this many clear pixels with the target."""
+        return sum(1 << n for n in range(MAX_REFERENCES) if self.support(1 << n) >= pixels)
+
+    def reached_by(self, references: int) -> int:
+        """The gaps in which at least one of the references is clear."""
+        return sum(count for pattern, count in self.gaps.items() if pattern & references)
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Counts of the target's pixels, the patterns to fit and the training pixels wanted for each."""
-
-    clear: int
-    fillable: int
-    unfillable: int
-    fits: list[int]
-    sample_size: int
+    places: Sequence[Place]
+    tallies: Sequence[Tally]
+    whole: Tally
 
 
-def survey_stack(stack: Stack, method: Method, progress: Progress) -> Survey:
-    clear: Counter[int] = Counter()
-    gaps: Counter[int] = Counter()
-    for tile in stack.tiles(STAGE, progress):
-        is_clear, found = tile.clear, tile.patterns
-        clear.update(patterns.tally(found[is_clear]))
-        gaps.update(patterns.tally(found[~is_clear]))
-    _check_target(stack.target, clear.total(), gaps.total(), progress)
-    _check_references(stack, patterns.Support(clear).trainable(), progress)
-    size = method.sample_size(clear.total())
-    fits = patterns.plan_fits(clear, gaps, size)
-    reached = patterns.assign(np.array(list(gaps), np.int64), fits) >= 0
-    fillable = int(np.array(list(gaps.values()))[reached].sum())
-    return Survey(clear.total(), fillable, gaps.total() - fillable, fits, size)
+def contains(pixel_patterns: np.ndarray, pattern: int) -> np.ndarray:
+    return pixel_patterns & pattern == pattern
 
 
-def _check_target(target: SceneReader, clear: int, gaps: int, progress: Progress) -> None:
-    if clear < patterns.MIN_TRAINING_PIXELS:
+def survey_of(source: Source, progress: Progress) -> Survey:
+    places, tallies, whole = places_in(source.shape, sum(source.band_counts)), [], Tally()
+    for done, (core, window) in enumerate(places):
+        progress(Step(done / len(places), STAGE))
+        tile = source.read(window)
+        tallies.append(Tally.of(tile))
+        own = Tally.of(tile, within_window(core, window).toslices())
+        whole.clear.update(own.clear)
+        whole.gaps.update(own.gaps)
+    return Survey(places, tallies, whole)
+
+
+def require_something_to_learn(whole: Tally, name: str) -> None:
+    if whole.clear.total() < MIN_TRAINING_PIXELS:
         raise InputError(
-            f"{target.name} is wholly cloudy, or nearly: it has {clear} clear pixels, and at least "
-            f"{patterns.MIN_TRAINING_PIXELS} are needed to learn from. Choose another date or a larger area, "
+            f"{name} is wholly cloudy, or nearly: it has {whole.clear.total()} clear pixels, and at least "
+            f"{MIN_TRAINING_PIXELS} are needed to learn from. Choose another date or a larger area, "
             "or check the mask: in a plain one, anything but 0 is cloud."
         )
-    if target.mask is None:
-        if not gaps:
-            raise InputError(
-                f"{target.name} has no cloud mask and no nodata to fill. Give a mask of its clouds."
-            )
-        progress(Step(1, STAGE, log=f"{target.name} has no cloud mask, so only its nodata is filled"))
-
-
-def _check_references(stack: Stack, usable: int, progress: Progress) -> None:
-    if not usable:
+    if not whole.trainable():
         raise InputError(
-            f"No reference has enough clear pixels where {stack.target.name} is clear. "
+            f"No reference has enough clear pixels where {name} is clear. "
             "Give references with less cloud that overlap it, and check their masks."
         )
-    for number, name in enumerate(stack.reference_names):
-        if number not in patterns.members(usable):
-            progress(
-                Step(1, STAGE, log=f"{name} is left out: it shares too few clear pixels with the target")
-            )
+
+
+def _count(patterns: np.ndarray) -> Counter[int]:
+    found, counts = np.unique(patterns, return_counts=True)
+    return Counter(dict(zip(found.tolist(), counts.tolist(), strict=True)))

@@ -39,6 +39,7 @@ async function draw(chart) {
   const sized = { ...layout, height: height(chart, layout), template: template(), uirevision: "kept" };
   chart.style.height = `${sized.height}px`;
   await Plotly.react(chart, data, sized, { ...config, displayModeBar: layout.yaxis?.fixedrange ? false : "hover" });
+  chart.dispatchEvent(new CustomEvent("drawn", { bubbles: true, detail: { isNew } }));
   if (!isNew) return;
   const address = (event) => event.points[0].customdata;
   chart.on("plotly_click", (event) => address(event) && location.assign(address(event)));

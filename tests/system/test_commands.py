@@ -60,6 +60,17 @@ def test_remove_clouds(data, tmp_path):
     assert (spread[:, cloud] > 0).all()
 
 
+def test_the_papers_experiment_from_a_folder_in_two_commands(data, tmp_path):
+    write_series(tmp_path / "series", date(2024, 6, 30), size=48)
+    assert len(document(data, "import_scenes", tmp_path / "series", "--site", "Fields")["added"]) == 5
+    finished = manage(
+        data, "cloud_experiment", "--site", "Fields", "--references", "2024-05-21", "--target", "2024-06-20"
+    )
+    rows = [line.split() for line in finished.stdout.splitlines() if "#" in line]
+    assert [row[0] for row in rows] == ["SS#1"] * 3 + ["SM#1"] * 4
+    assert all(0 < float(cell) <= 1 for row in rows for cell in row[-10:])
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -68,6 +79,9 @@ def test_remove_clouds(data, tmp_path):
         ("train --dataset nothing --model mmfn", "no dataset 'nothing'"),
         ("predict --model 7 a.jpg", "no model 7"),
         ("remove_clouds a.tif --references b.tif --out out", "a.tif"),
+        ("remove_clouds a.tif --references b.tif --out out --scale 0", "scale must be"),
+        ("import_scenes nowhere --site s", "nowhere does not exist"),
+        ("cloud_experiment --site nowhere", "no site called nowhere"),
         (
             "remove_clouds a.tif --references b.tif c.tif --reference-masks m.tif --out out",
             "2 references but 1",

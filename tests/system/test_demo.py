@@ -26,4 +26,4 @@ def test_the_demo_fills_itself_from_real_runs_in_its_own_folder(start, data, pag
     page.goto(f"{server.url}/label/synthetic-skies/grid/?source=suggestion")
     expect(page.locator(".guess").first).to_be_visible()
     page.goto(f"{server.url}/satellite/results/1/")
-    expect(page.locator("#rasters .hm image")).to_have_count(1)
+    expect(page.locator("#rasters image")).to_have_count(3)

@@ -1,9 +1,12 @@
 """A database as the first release wrote it."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date
 
+from ml.synthetic.satellite import write_series
 from tests.system.server import manage
 
 FIRST_RELEASE = """
@@ -59,3 +62,37 @@ def test_labels_from_the_first_release_keep_their_meaning(data, tmp_path):
     }
     stored, replayed, (statuses, _) = json.loads(manage(data, "shell", "-v0", "-c", COMPARE).stdout)
     assert stored == replayed and (statuses["labelled"], statuses["open"]) == (4, 1)
+
+
+SATELLITE_ROWS = """
+insert into satellite_site (id, name) values (1, 'Fields');
+insert into satellite_scene (id, site_id, name, date, file, mask, width, height, band_names, cloud_share)
+    values (1, 1, '2024-06-10', '2024-06-10', 'old/2024-06-10.tif', 'old/2024-06-10_mask.tif', 48, 48,
+    '["B02", "B03", "B04", "B05", "B08"]', 0.3);
+insert into jobs_job (id, kind, title, queue, parameters, status, is_sent, cancel_requested, worker, claims,
+    crashes, fraction, stage, result, error, created_at)
+    values (1, 'remove_clouds', '', 'long', '{}', 'succeeded', 1, 0, '', 1, 0, 1, '', '{}', '', '2027-01-01');
+insert into satellite_reconstruction (id, target_id, job_id, method, folder, summary, created_at)
+    values (1, 1, 1, 'paper', 'old', '{"filled_pixels": 691}', '2027-01-01');
+"""
+BROWSE = """
+import json
+from django.test import Client
+
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.create_superuser("chief"))
+paths = ["/satellite/sites/1/", "/satellite/results/1/", "/api/v1/reconstructions/1/window/?layer=cloudy"]
+print(json.dumps([client.get("/api/v1/scenes/1/").json(), [client.get(path).status_code for path in paths]]))
+"""
+
+
+def test_scenes_and_results_from_the_first_release_open(data):
+    assert manage(data, "shell", "-c", FIRST_RELEASE).returncode == 0
+    with closing(sqlite3.connect(data / "skysift.sqlite3")) as database:
+        database.executescript(SATELLITE_ROWS)
+    write_series(data / "files/old", date(2024, 6, 30), size=48)
+    for name in ("filled.tif", "uncertainty.tif"):
+        shutil.copy(data / "files/old/2024-06-30.tif", data / "files/old" / name)
+    assert manage(data, "migrate").returncode == 0
+    scene, statuses = json.loads(manage(data, "shell", "-v0", "-c", BROWSE).stdout)
+    assert (scene["scale"], scene["offset"], statuses) == (1, 0, [200] * 3)

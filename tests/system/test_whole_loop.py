@@ -83,8 +83,9 @@ def remove_clouds(page, folder):
     click(page, "Satellite")
     click(page, "Add scenes")
     page.get_by_label("Site").fill("Fields")
-    page.get_by_label("Scenes").set_input_files(sorted(folder.iterdir()))
+    page.get_by_label("Files or zips").set_input_files(sorted(folder.iterdir()))
     click(page, "Add")
+    click(page, "Open the site")
     click(page, "Remove clouds")
     expect(page.locator("#status")).to_have_text("Succeeded", timeout=180_000)
 

@@ -68,8 +68,13 @@ def series(tmp_path):
 
 
 @pytest.fixture
-def reconstruction(series):
-    target, references = reconstructions.suggest(add_scenes("Fields", list(series.values())).added)
-    reconstructions.launch(target, references[:1], user=None)
+def scenes(series, tmp_path):
+    """Five dates, of which the second has a little cloud and the third a lot."""
+    return add_scenes("Fields", tmp_path / "series").added
+
+
+@pytest.fixture
+def reconstruction(scenes):
+    reconstructions.launch(scenes[2], scenes[:1], user=None)
     work_off_queue()
     return Reconstruction.objects.get()

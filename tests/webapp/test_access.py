@@ -13,6 +13,8 @@ from webapp.accounts.models import Token
 from webapp.importing.images import Destination, import_folder
 from webapp.monitoring.deployments import deploy
 from webapp.samples.models import Sample
+from webapp.satellite import uploads
+from webapp.satellite.models import Experiment
 from webapp.weather.models import Reading
 
 ANYONE, VIEWER, METEOROLOGIST, ADMIN = range(4)
@@ -41,7 +43,13 @@ EXPECTED = {
     **routes("api:api-root api:sample-image api:modelversion-list api:modelversion-detail", VIEWER, ADMIN),
     **routes("api:prediction-list api:prediction-detail api:prediction-attention", VIEWER, ADMIN),
     **routes("api:deployment-list api:reconstruction-list api:reconstruction-detail", VIEWER, ADMIN),
-    **routes("api:reconstruction-file", VIEWER, ADMIN),
+    **routes("api:reconstruction-file api:reconstruction-window", VIEWER, ADMIN),
+    **routes("api:experiment-list api:experiment-detail api:experiment-file", VIEWER, ADMIN),
+    **routes("api:site-list api:site-detail api:site-load api:site-fill", VIEWER, ADMIN),
+    **routes("api:scene-references api:scene-ndvi api:scene-part", VIEWER, METEOROLOGIST),
+    **routes("reconstruction-series experiment", VIEWER),
+    **routes("scene-import edit-scene", METEOROLOGIST),
+    **routes("fill-site", ADMIN),
     **routes("api:scene-list api:scene-detail api:scene-image", VIEWER, METEOROLOGIST),
     **routes("api:dataset-list api:dataset-detail api:sample-list api:sample-detail", METEOROLOGIST, ADMIN),
     **routes("api:reading-list api:reading-detail", METEOROLOGIST, ADMIN),
@@ -49,6 +57,12 @@ EXPECTED = {
     **routes("api:label-list api:label-detail api:label-undo", METEOROLOGIST),
     **routes("api:run-list api:job-list api:job-detail api:job-log api:job-cancel", ADMIN),
     **routes("api:user-list api:user-detail", ADMIN),
+}
+
+FILES = {"api:reconstruction-file": "filled.tif", "api:experiment-file": "gp.png"}
+FIGURES = {
+    **{"bands": ["B08"], "size": [1, 1], "dates": [], "correlations": [], "scores": [], "uncertainty": {}},
+    "points": dict.fromkeys(["truth", "gp", "forest", "local", "gp_deviation", "local_deviation"], ((0,),)),
 }
 
 
@@ -68,13 +82,20 @@ def is_refused(response):
 
 
 @pytest.fixture
-def addresses(version, reconstruction, admin):
+def addresses(version, reconstruction, admin, meteorologist, tmp_path):
+    scene_import = uploads.launch_from_server("Fields", str(tmp_path / "series"), meteorologist.user)
+    # Only its address matters here, so it borrows the reconstruction's files.
+    experiment = Experiment.objects.create(
+        target=reconstruction.target, job=scene_import, folder=reconstruction.folder, figures=FIGURES
+    )
+    reconstruction.path("gp.png").write_bytes(b"")
     import_log("time,temperature\n2024-05-01 10:00,20")
     deploy(version, None)
     work_off_queue()
     sample = version.dataset.samples.first()
     sample.labels.update(batch=F("uuid"))
     objects = {
+        **{"scene-import": scene_import, "experiment": experiment},
         **{"user": admin.user, "job": version.job, "sample": sample, "station": sample.station},
         **{"dataset": version.dataset, "reading": Reading.objects.get(), "token": admin.user},
         **dict.fromkeys(["model", "test-images", "deploy"], version),
@@ -86,7 +107,7 @@ def addresses(version, reconstruction, admin):
     def argument(route, name):
         if name == "pk":
             return next(one.pk for word, one in objects.items() if word in route)
-        return sample.labels.get().uuid if name == "uuid" else "filled.tif" if "file" in route else "frames"
+        return sample.labels.get().uuid if name == "uuid" else FILES.get(route, "frames")
 
     found = all_routes(get_resolver().url_patterns)
     return {

@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
 from rest_framework import exceptions, views
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import IntegerField, Serializer
@@ -23,7 +24,9 @@ def exception_handler(error: Exception, context: dict[str, Any]) -> Response | N
 
 
 def validated(serializer_class: type[Serializer], request: Request) -> dict[str, Any]:
-    serializer = serializer_class(data=request.data)
+    serializer = serializer_class(
+        data=request.query_params if request.method in SAFE_METHODS else request.data
+    )
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from ml.progress import Progress, Step, within
@@ -15,7 +14,6 @@ from webapp.jobs import queue
 from webapp.jobs.claim import Claim
 from webapp.samples.models import Dataset
 from webapp.satellite import reconstructions
-from webapp.satellite.models import Scene
 from webapp.satellite.scenes import add_scenes
 from webapp.training.runs import draft_run
 
@@ -35,16 +33,12 @@ def build_demo(claim: Claim) -> None:
     write_camera(scratch / "camera", end)
     _import(scratch / "camera", CAMERA, within(claim.progress, 0.8, 0.95))
     write_series(scratch / "satellite", end.date())
-    add_scenes(
-        SITE,
-        [ContentFile(path.read_bytes(), path.name) for path in sorted((scratch / "satellite").iterdir())],
-    )
+    target = reconstructions.usual_target(add_scenes(SITE, scratch / "satellite").added)
+    assert target is not None, "The synthetic series has a cloudy date."
     with claim.finishing() as outcome:
         queue.enqueue(draft_run(Dataset.objects.get(name=SKIES.dataset), "mmfn", "quick"))
         queue.enqueue(draft_run(Dataset.objects.get(name=CAMERA.dataset), "macnn", "quick"))
-        target, references = reconstructions.suggest(list(Scene.objects.filter(site__name=SITE)))
-        assert target is not None, "The synthetic series has a cloudy date."
-        reconstructions.launch(target, references, user=None)
+        reconstructions.launch(target, None, user=None)
         outcome.update(url=reverse("monitor"))
 
 

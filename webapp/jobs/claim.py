@@ -89,3 +89,4 @@ class Claim:
         """Does nothing to a job that has ended already, or that someone else holds."""
         self.held.update(status=status, error=error, finished_at=timezone.now())
         shutil.rmtree(self.job.scratch, ignore_errors=True)
+        self.job.tidy_if_ended()

@@ -19,6 +19,8 @@ class Kind(NamedTuple):
 KINDS = {
     "train": Kind(LONG, "webapp.training.handlers:train_model"),
     "remove_clouds": Kind(LONG, "webapp.satellite.handlers:reconstruct"),
+    "cloud_experiment": Kind(LONG, "webapp.satellite.handlers:experiment"),
+    "import_scenes": Kind(BACKGROUND, "webapp.satellite.uploads:import_scenes"),
     "score": Kind(SHORT, "webapp.monitoring.handlers:score_images"),
     "probe": Kind(BACKGROUND, "webapp.probe.handlers:learn_from_labels"),
     "build_demo": Kind(SHORT, "webapp.demo.handlers:build_demo"),

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 from django.conf import settings
@@ -60,6 +61,15 @@ class Job(models.Model):
     def scratch(self) -> Path:
         """A folder for the present claim alone, removed when the claim ends."""
         return Path(settings.MEDIA_ROOT, "scratch", f"{self.pk}-{self.claims}")
+
+    @property
+    def kept(self) -> Path:
+        """A folder that outlasts a worker's death, removed when the job ends."""
+        return Path(settings.MEDIA_ROOT, "scratch", f"{self.pk}-kept")
+
+    def tidy_if_ended(self) -> None:
+        if not Job.objects.filter(pk=self.pk, status__in=ACTIVE).exists():
+            shutil.rmtree(self.kept, ignore_errors=True)
 
     @property
     def seconds_taken(self) -> float | None:

@@ -55,4 +55,5 @@ def cancel(job: Job) -> None:
     row = Job.objects.filter(pk=job.pk)
     row.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
     row.filter(status=Status.RUNNING).update(cancel_requested=True)
+    job.tidy_if_ended()
     job.refresh_from_db()

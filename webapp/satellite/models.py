@@ -1,8 +1,11 @@
+from dataclasses import astuple
 from pathlib import Path
 
 from django.db import models
 from django.urls import reverse
 
+from ml.cloud_removal import scenes
+from ml.cloud_removal.calibration import Calibration
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
@@ -22,7 +25,7 @@ class Site(models.Model):
 
 
 class Scene(models.Model):
-    """One date of a site. Its files keep their names, since a mask's name can tell its kind."""
+    """One date of a site. Its files never change, and a new mask gets a new name."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="scenes")
     name = models.CharField(max_length=255)
@@ -33,6 +36,10 @@ class Scene(models.Model):
     height = models.PositiveIntegerField()
     band_names = models.JSONField()
     cloud_share = models.FloatField(null=True, help_text="Null without a mask.")
+    # Null in a scene from before they were kept, until `calibration` is first asked for.
+    scale = models.FloatField(null=True)
+    offset = models.FloatField(null=True)
+    calibration_source = models.CharField(max_length=100, blank=True)
 
     class Meta:
         ordering = ["date", "name"]
@@ -50,30 +57,64 @@ class Scene(models.Model):
         return stored_path(self.mask) if self.mask else None
 
     @property
+    def calibration(self) -> Calibration:
+        if self.scale is not None and self.offset is not None:
+            return Calibration(self.scale, self.offset, self.calibration_source)
+        with scenes.open_scene(scenes.Scene(self.path)) as reader:
+            self.calibrate(reader.calibration)
+        self.save(update_fields=["scale", "offset", "calibration_source"])
+        return reader.calibration
+
+    def calibrate(self, calibration: Calibration) -> None:
+        self.scale, self.offset, self.calibration_source = astuple(calibration)
+
+    @property
+    def source(self) -> scenes.Scene:
+        return scenes.Scene(self.path, self.mask_path, calibration=self.calibration)
+
+    @property
+    def thumbnail_name(self) -> str:
+        return f"{self.file}.png"
+
+    @property
     def thumbnail_url(self) -> str:
         return reverse("api:scene-image", args=[self.pk])
 
 
-class Reconstruction(models.Model):
-    target = models.ForeignKey(Scene, models.PROTECT, related_name="reconstructions")
+class Result(models.Model):
+    """What a job made from a target and its references, with a folder of files."""
+
     references = models.ManyToManyField(Scene, related_name="+")
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
-    method = models.CharField(max_length=30)
     folder = models.CharField(max_length=100)
-    summary = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
+        abstract = True
         ordering = ["-id"]
 
-    def __str__(self) -> str:
-        return f"{self.target.site}, {self.target}"
-
     def get_absolute_url(self) -> str:
-        return reverse("reconstruction", args=[self.pk])
+        return reverse(str(self._meta.model_name), args=[self.pk])
 
     def path(self, name: str) -> Path:
         return stored_path(f"{self.folder}/{name}")
 
     def file_url(self, name: str) -> str:
-        return reverse("api:reconstruction-file", args=[self.pk, name])
+        return reverse(f"api:{self._meta.model_name}-file", args=[self.pk, name])
+
+
+class Reconstruction(Result):
+    target = models.ForeignKey(Scene, models.PROTECT, related_name="reconstructions")
+    method = models.CharField(max_length=30)
+    summary = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{self.target.site}, {self.target}"
+
+
+class Experiment(Result):
+    target = models.ForeignKey(Scene, models.PROTECT, related_name="experiments")
+    figures = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"The paper's experiment on {self.target.site}, {self.target}"

@@ -1,20 +1,48 @@
-"""True-colour pictures of rasters, made once and stored beside them."""
+"""Pictures of scenes and results."""
 
 import io
 from pathlib import Path
 
+from PIL import Image
+from rasterio.windows import Window
+
 from ml.cloud_removal import preview
-from webapp.satellite.models import Scene
+from ml.cloud_removal.calibration import Calibration
+from ml.cloud_removal.outputs import FILLED, UNCERTAINTY
+from ml.errors import InputError
+from webapp.satellite.models import Reconstruction
 
 THUMBNAIL_SIDE = 320
-VIEWER_SIDE = 1536
+WHOLE_SIDE = 1536
+WINDOW_SIDE = 560
+LAYERS = {"cloudy": "Before", "filled": "After", "uncertainty": "Uncertainty"}
 
 
-def png(path: Path, longest_side: int, stretch_like: Path | None = None) -> bytes:
+def write_thumbnail(path: Path, calibration: Calibration, destination: Path) -> None:
+    preview.picture(path, calibration, THUMBNAIL_SIDE).save(destination, "PNG")
+
+
+def window_png(
+    result: Reconstruction, layer: str, view: str, band: int, box: dict[str, int], side: int = WINDOW_SIDE
+) -> bytes:
+    """`box` has any of left, top, right and bottom, in the target's pixels. The default is all."""
+    target, calibration = result.target, result.target.calibration
+    left, top, right, bottom = (
+        {"left": 0, "top": 0, "right": target.width, "bottom": target.height} | box
+    ).values()
+    if not (left < right <= target.width and top < bottom <= target.height):
+        raise InputError(f"The window must lie within the scene's {target.width} × {target.height} pixels.")
+    if band >= len(target.band_names):
+        raise InputError(f"The bands count from 0 to {len(target.band_names) - 1}.")
+    window = Window(left, top, right - left, bottom - top)
+    if layer == "uncertainty":
+        source = result.path(UNCERTAINTY), calibration, band
+        return _png(preview.deviation_ramp(*source).paint(preview.deviations(*source, side, window)))
+    path = target.path if layer == "cloudy" else result.path(FILLED)
+    return _png(preview.picture(path, calibration, side, view, window, stretch_like=result.path(FILLED)))
+
+
+def _png(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    preview.picture(path, longest_side, stretch_like).save(buffer, "PNG")
+    image.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
-
-
-def thumbnail_name(scene: Scene) -> str:
-    return f"{scene.file}.png"

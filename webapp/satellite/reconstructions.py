@@ -1,38 +1,56 @@
+"""Launching cloud removal."""
+
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
 
 from ml.cloud_removal.methods import DEFAULT_METHOD
-from ml.errors import InputError
+from ml.cloud_removal.survey import MIN_TRAINING_PIXELS
 from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import Job
-from webapp.satellite.models import Scene
+from webapp.satellite.models import Scene, Site
+from webapp.satellite.references import checked
+
+
+@dataclass
+class Launched:
+    jobs: list[Job] = field(default_factory=list)
+    skipped: list[dict[str, str]] = field(default_factory=list)
 
 
 def launch(
-    target: Scene, references: Sequence[Scene], user: User | None, method: str = DEFAULT_METHOD
+    target: Scene, references: Sequence[Scene] | None, user: User | None, method: str = DEFAULT_METHOD
 ) -> Job:
-    # The form ticks its suggestions before the target is known.
-    ids = sorted({scene.pk for scene in references} - {target.pk})
-    if not ids:
-        raise InputError("Choose at least one reference other than the target.")
-    if any(scene.site_id != target.site_id for scene in references):
-        raise InputError("The references must be scenes of the target's site.")
+    """With None for `references`, the job takes the proposed ones."""
+    ids = None if references is None else checked(target, references)
     parameters = {"target": target.pk, "references": ids, "method": method}
     return queue.enqueue(
         queue.draft("remove_clouds", f"Remove clouds from {target.site}, {target}", parameters, user)
     )
 
 
-def suggest(scenes: Sequence[Scene]) -> tuple[Scene | None, list[Scene]]:
-    """A partly cloudy target, and the four clearest dates near it."""
-    target = max(
-        (one for one in scenes if 0 < (one.cloud_share or 0) < 0.7),
-        key=lambda one: one.cloud_share or 0,
-        default=None,
+@transaction.atomic
+def fill_every_date(site: Site, user: User | None) -> Launched:
+    """One job for each cloudy date, unless the default method has filled it, or is about to."""
+    active = queue.in_progress().filter(kind="remove_clouds", parameters__method=DEFAULT_METHOD)
+    done = site.scenes.filter(reconstructions__method=DEFAULT_METHOD)
+    settled, launched = (
+        {job.parameters["target"] for job in active} | {scene.pk for scene in done},
+        Launched(),
     )
+    for scene in site.scenes.exclude(pk__in=settled).exclude(cloud_share=0):
+        if scene.cloud_share is None:
+            launched.skipped.append({"scene": str(scene), "reason": "no mask"})
+        elif (1 - scene.cloud_share) * scene.width * scene.height < MIN_TRAINING_PIXELS:
+            launched.skipped.append({"scene": str(scene), "reason": "wholly cloudy"})
+        else:
+            launched.jobs.append(launch(scene, None, user))
+    return launched
 
-    def cost(scene: Scene) -> float:
-        days = abs((scene.date - target.date).days) if target and target.date and scene.date else 0
-        return (scene.cloud_share or 0) + days / 100
 
-    return target, sorted((scene for scene in scenes if scene != target), key=cost)[:4]
+def usual_target(scenes: Sequence[Scene]) -> Scene | None:
+    """The cloudiest date that still has ground to learn from."""
+    cloudy = [one for one in scenes if 0 < (one.cloud_share or 0) < 0.7]
+    return max(cloudy, key=lambda one: one.cloud_share or 0, default=None)

@@ -1,29 +1,31 @@
-"""Adding uploaded scenes to a site."""
+"""Adding scenes to a site. Each is copied, with its exact values, to a file that is quick to zoom in."""
 
-import hashlib
-import re
+import datetime
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import date
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
+from typing import Any
+from uuid import uuid4
 
 from django.conf import settings
-from django.core.files import File
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 
-from ml.cloud_removal import scenes as rasters
+from ml.cloud_removal import copies, masks, scenes
+from ml.cloud_removal.calibration import GIVEN
+from ml.cloud_removal.products.archives import Archive, Folder, is_archive, open_container
+from ml.cloud_removal.products.finding import Product, find_products, is_hidden
+from ml.cloud_removal.products.names import MASK
 from ml.errors import InputError
+from ml.progress import Progress, Step, silent, within
 from webapp.core.names import clean_name
+from webapp.core.storage import store_folder
 from webapp.satellite import pictures
 from webapp.satellite.models import Scene, Site
 
-MAX_NAME_BYTES = 240
-MASK_SUFFIX = re.compile(r"[-_. ](mask|scl|fmask)$", re.IGNORECASE)
-DATE_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_]?(\d\d)[-_]?(\d\d)")
+MAX_NAME_BYTES = 235
+NOTHING_FOUND = "It holds no scene. Give GeoTIFF or JPEG 2000 files, SAFE products, or zips of them."
 
 
 @dataclass
@@ -31,72 +33,94 @@ class Report:
     added: list[Scene] = field(default_factory=list)
     rejected: list[dict[str, str]] = field(default_factory=list)
 
-
-def add_scenes(site_name: str, files: Sequence[File]) -> Report:
-    """NAME_mask.tif, NAME_SCL.tif or NAME_Fmask.tif is the mask of NAME.tif, sent with it or later."""
-    site_name, report = clean_name(site_name), Report()
-    groups: dict[str, list[File]] = {}
-    for file in files:
-        groups.setdefault(MASK_SUFFIX.sub("", PurePath(_name(file)).stem), []).append(file)
-    for name, group in groups.items():
+    @contextmanager
+    def noting(self, path: str) -> Iterator[None]:
         try:
-            report.added.append(_add(site_name, name, group))
+            yield
         except InputError as error:
-            report.rejected.append({"path": ", ".join(map(_name, group)), "reason": str(error)})
+            self.rejected.append({"path": path, "reason": str(error)})
+
+
+def add_scenes(site_name: str, path: Path, bands: Sequence[str] = (), progress: Progress = silent) -> Report:
+    """Every scene in a file, folder or zip, and in the zips that a folder holds."""
+    site_name, report = clean_name(site_name), Report()
+    with open_container(path) as top:
+        zips = (
+            []
+            if is_archive(path)
+            else sorted(one for one in top.files if is_archive(one) and not is_hidden(one))
+        )
+        products = find_products(top.files, top.name)
+        count = len(products) + len(zips)
+        if not count:
+            report.rejected.append({"path": path.name, "reason": NOTHING_FOUND})
+        parts = (within(progress, done / count, (done + 1) / count) for done in range(count))
+        for product, part in zip(products, parts, strict=False):
+            part(Step(0, f"Reading {product.name}"))
+            with report.noting(product.files[0].name if len(product.files) == 1 else product.name):
+                report.added.append(_add(site_name, top, product, bands, part))
+        for file, part in zip(zips, parts, strict=True):
+            with report.noting(file.name):
+                inner = add_scenes(site_name, top.fetch(file), bands, part)
+                report.added += inner.added
+                report.rejected += inner.rejected
     return report
 
 
-def _name(file: File) -> str:
-    return PurePath(file.name or "").name
+def correct(scene: Scene, date: datetime.date | None, **numbers: Any) -> None:
+    """Set the date, and overrule the scale or offset. No stored value changes."""
+    if (changed := replace(scene.calibration, **numbers)) != scene.calibration:
+        scene.calibrate(replace(changed, source=GIVEN))
+    scene.date = date
+    scene.save(update_fields=["date", "scale", "offset", "calibration_source"])
 
 
-def _add(site_name: str, name: str, group: list[File]) -> Scene:
-    masks = [file for file in group if MASK_SUFFIX.search(PurePath(_name(file)).stem)]
-    images = [file for file in group if file not in masks]
-    if any(len(_name(file).encode()) > MAX_NAME_BYTES for file in group):
-        raise InputError("The file's name is too long. Shorten it.")
-    if len(masks) > 1 or len(images) > 1:
-        raise InputError("A scene takes one image and at most one mask.")
-    scene = Scene.objects.filter(site__name=site_name, name=name).first() or Scene(
-        name=name, date=_date(name)
-    )
-    if not images and not scene.pk:
-        raise InputError(f"This is a mask, but the site has no scene called {name}. Add the scene too.")
-    if images and scene.pk and PurePath(scene.file).parent != PurePath(_stored_name(images[0])).parent:
-        raise InputError(f"The site already has another scene called {name}. Rename this one.")
+def _add(
+    site_name: str, container: Folder | Archive, product: Product, bands: Sequence[str], progress: Progress
+) -> Scene:
+    name = product.name
+    if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable():
+        raise InputError("Its name is too long, or has characters that cannot be shown. Rename it.")
+    scene = Scene.objects.filter(site__name=site_name, name=name).first() or Scene(name=name)
     # Files are checked before they are stored, so that a refusal leaves nothing behind.
-    with tempfile.TemporaryDirectory(dir=settings.MEDIA_ROOT) as scratch:
-        path = _copy(images[0], Path(scratch)) if images else scene.path
-        mask = _copy(masks[0], Path(scratch)) if masks else scene.mask_path
-        info = rasters.describe(rasters.Scene(path, mask))
-        thumbnail = pictures.png(path, pictures.THUMBNAIL_SIDE)
-    scene.file = scene.file or default_storage.save(_stored_name(images[0]), images[0])
-    scene.mask = default_storage.save(_stored_name(masks[0]), masks[0]) if masks else scene.mask
-    default_storage.save(pictures.thumbnail_name(scene), ContentFile(thumbnail))
-    scene.width, scene.height, scene.band_names = info.width, info.height, info.band_names
-    scene.cloud_share = info.cloud_share
-    with transaction.atomic():
-        scene.site, _ = Site.objects.get_or_create(name=site_name)
-        scene.save()
+    with tempfile.TemporaryDirectory(dir=settings.MEDIA_ROOT, prefix=".partial-") as scratch:
+        folder, stored = Path(scratch, "files"), f"scenes/{uuid4()}"
+        (folder / MASK).mkdir(parents=True)
+        path, mask = scene.path if scene.pk else folder / f"{name}.tif", folder / MASK / "mask.tif"
+        if product.is_lone_mask:
+            if not scene.pk:
+                raise InputError(
+                    f"This is a mask, but the site has no scene called {name}. Add the scene too."
+                )
+            with scenes.open_part(container, product.finest(MASK) or PurePath()) as raster:
+                copies.copy_mask(masks.mask_in(raster), mask)
+        else:
+            with scenes.open_product(container, product, scenes.Scene(container.path, bands=bands)) as reader:
+                _copy_bands(reader, scene, path, within(progress, 0, 0.9))
+                if reader.mask and MASK in product.layers:
+                    copies.copy_mask(reader.mask, mask)
+        with scenes.open_scene(scenes.Scene(path, mask if mask.exists() else scene.mask_path)) as reader:
+            scene.cloud_share = copies.cloud_share(reader)
+        if mask.exists():
+            scene.mask = f"{stored}/{mask.relative_to(folder).as_posix()}"
+        if not scene.pk:
+            scene.file = f"{stored}/{path.name}"
+            pictures.write_thumbnail(path, scene.calibration, folder / PurePath(scene.thumbnail_name).name)
+        with transaction.atomic():
+            scene.site, _ = Site.objects.get_or_create(name=site_name)
+            scene.save()
+            if any(folder.rglob("*.tif")):
+                store_folder(folder, stored)
     return scene
 
 
-def _copy(file: File, folder: Path) -> Path:
-    path = folder / _name(file)
-    with path.open("wb") as copy:
-        copy.writelines(file.chunks())
-    return path
-
-
-def _stored_name(file: File) -> str:
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    return f"scenes/{digest.hexdigest()}/{_name(file)}"
-
-
-def _date(name: str) -> date | None:
-    with suppress(ValueError):
-        if found := DATE_IN_NAME.search(name):
-            return date(*map(int, found.groups()))
-    return None
+def _copy_bands(reader: scenes.SceneReader, scene: Scene, path: Path, progress: Progress) -> None:
+    if scene.pk:
+        with scenes.open_scene(scenes.Scene(path)) as stored:
+            if not copies.have_same_pixels(reader, stored):
+                raise InputError(f"The site already has another scene called {scene.name}. Rename this one.")
+        return
+    copies.copy_bands(reader, path, progress)
+    scene.date, scene.band_names = reader.day, list(reader.band_names)
+    scene.height, scene.width = reader.grid.shape
+    scene.calibrate(reader.calibration)

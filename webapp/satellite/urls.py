@@ -1,11 +1,16 @@
 from django.urls import path
 
-from webapp.satellite import views
+from webapp.satellite.views import results, scenes, sites
 
 urlpatterns = [
-    path("satellite/", views.overview, name="satellite"),
-    path("satellite/add/", views.upload, name="add-scenes"),
-    path("satellite/sites/<int:pk>/", views.site_detail, name="site"),
-    path("satellite/sites/<int:pk>/remove-clouds/", views.launch, name="remove-clouds"),
-    path("satellite/results/<int:pk>/", views.reconstruction_detail, name="reconstruction"),
+    path("satellite/", sites.overview, name="satellite"),
+    path("satellite/add/", scenes.add, name="add-scenes"),
+    path("satellite/imports/<int:pk>/", scenes.import_report, name="scene-import"),
+    path("satellite/scenes/<int:pk>/", scenes.edit, name="edit-scene"),
+    path("satellite/sites/<int:pk>/", sites.site_detail, name="site"),
+    path("satellite/sites/<int:pk>/remove-clouds/", sites.launch, name="remove-clouds"),
+    path("satellite/sites/<int:pk>/fill/", sites.fill_site, name="fill-site"),
+    path("satellite/results/<int:pk>/", results.reconstruction_detail, name="reconstruction"),
+    path("satellite/results/<int:pk>/ndvi/", results.pixel_series, name="reconstruction-series"),
+    path("satellite/experiments/<int:pk>/", results.experiment_detail, name="experiment"),
 ]

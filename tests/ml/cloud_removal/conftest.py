@@ -1,3 +1,5 @@
+import os
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,6 +22,7 @@ def write(tmp_path):
         transform = Affine(pixel, 0, 500_000 + shift, 0, -pixel, 5_000_000)
         profile = {"driver": "GTiff", "crs": "EPSG:32633", "transform": transform} | profile
         path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         with rasterio.open(
             path, "w", count=count, height=height, width=width, dtype=values.dtype, **profile
         ) as file:
@@ -50,6 +53,14 @@ def site(write):
         ),
         reference=Scene(write("reference.tif", earlier)),
     )
+
+
+@pytest.fixture
+def real():
+    """The folder of real Sentinel-2 scenes."""
+    if not os.environ.get("SKYSIFT_SAMPLE_DATA"):
+        pytest.skip("SKYSIFT_SAMPLE_DATA is not set")
+    return Path(os.environ["SKYSIFT_SAMPLE_DATA"], "cloud-removal")
 
 
 @pytest.fixture

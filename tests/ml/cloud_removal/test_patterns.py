@@ -2,7 +2,13 @@ from collections import Counter
 
 import numpy as np
 
-from ml.cloud_removal.patterns import MAX_COMMON_FITS, assign, plan_fits, tally
+from ml.cloud_removal.paper import patterns
+from ml.cloud_removal.paper.patterns import MAX_COMMON_FITS, assign
+from ml.cloud_removal.survey import Tally
+
+
+def plan_fits(clear, gaps, wanted):
+    return patterns.plan_fits(Tally(clear, gaps), wanted)
 
 
 def test_each_gap_uses_all_the_references_that_are_clear_there():
@@ -22,6 +28,6 @@ def test_a_reference_with_nothing_to_train_on_is_never_used():
 def test_few_fits_reach_every_gap_among_thousands_of_patterns():
     random = np.random.default_rng(0)
     clear, gaps = random.integers(1, 2**12, (2, 5000))
-    fits = plan_fits(tally(clear), tally(gaps), wanted=100)
+    fits = plan_fits(Counter(clear.tolist()), Counter(gaps.tolist()), wanted=100)
     assert len(fits) <= MAX_COMMON_FITS + 12
     assert (assign(gaps, fits) >= 0).all()

@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 import rasterio
 
-from ml.cloud_removal.outputs import Status, to_stored
+from ml.cloud_removal.methods import METHODS
+from ml.cloud_removal.outputs import Status
+from ml.cloud_removal.paper.sampling import draw_samples
 from ml.cloud_removal.pipeline import remove_clouds
-from ml.cloud_removal.sampling import draw_samples
+from ml.cloud_removal.rasters import to_stored
 from ml.cloud_removal.scenes import Scene
 from ml.cloud_removal.stack import open_stack
 from ml.errors import InputError
-from ml.progress import silent
+
+each_method = pytest.mark.parametrize("method", METHODS)
 
 
 def rmse(result, truth):
@@ -29,8 +32,9 @@ def cloudy_reference(write, name, values, cloud):
     return Scene(write(f"{name}.tif", np.where(cloud, 9000, values)), write(f"{name}_mask.tif", cloud))
 
 
-def test_cloud_is_filled_and_clear_pixels_are_kept(site, fill):
-    result = fill(site.target, [site.reference])
+@pytest.mark.parametrize(("method", "learnt_from"), [("local", 880), ("paper", 100)])
+def test_cloud_is_filled_and_clear_pixels_are_kept(site, fill, method, learnt_from):
+    result = fill(site.target, [site.reference], method=method)
     assert rmse(result, site.truth) < 6
     np.testing.assert_array_equal(result.status, site.cloud)
     np.testing.assert_array_equal(result.filled[:, ~site.cloud], site.truth[:, ~site.cloud])
@@ -38,11 +42,15 @@ def test_cloud_is_filled_and_clear_pixels_are_kept(site, fill):
     assert result.uncertainty[:, site.cloud].mean() == pytest.approx(5, rel=0.2)
     summary = json.loads(json.dumps(asdict(result.summary)))
     assert summary.pop("device") in ("cpu", "cuda")
+    check, calibration = summary.pop("check"), summary.pop("calibration")
+    assert check["rmse"] == pytest.approx(5 * calibration["scale"], rel=0.2)
+    assert 0.9 < check["coverage95"] < 1 and 0.999 < check["ssim"] < 1
+    assert [band["name"] for band in check["bands"]] == ["B04", "B08"]
     assert summary == {
         "clear_pixels": 880,
         "filled_pixels": 144,
         "unfillable_pixels": 0,
-        "training_pixels": 100,
+        "training_pixels": learnt_from,
         "band_names": ["B04", "B08"],
     }
 
@@ -58,6 +66,7 @@ def test_results_have_the_targets_grid_and_labels(site, fill):
             assert (file.crs, file.transform, file.shape) == grid
             assert (file.descriptions, file.scales) == (("B04", "B08"), (1e-4, 2e-4))
             assert (file.dtypes[0], file.offsets[0]) == (dtype, offset)
+            assert file.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
 
 
 def test_float64_clear_pixels_are_exact(site, write, fill):
@@ -66,20 +75,24 @@ def test_float64_clear_pixels_are_exact(site, write, fill):
     np.testing.assert_array_equal(result.filled[:, ~site.cloud], values[:, ~site.cloud])
 
 
-def test_the_seed_decides_the_result(site, fill):
-    first, again, other = (fill(site.target, [site.reference], seed=seed).uncertainty for seed in (1, 1, 2))
+@each_method
+def test_the_seed_decides_the_result(site, fill, method):
+    first, again, other = (
+        fill(site.target, [site.reference], method=method, seed=seed).uncertainty for seed in (1, 1, 2)
+    )
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
 
-def test_each_pixel_uses_the_references_that_are_clear_there(site, write, fill):
+@each_method
+def test_each_pixel_uses_the_references_that_are_clear_there(site, write, fill, method):
     references = [
         cloudy_reference(write, "a", site.earlier, columns(0, 14)),
         cloudy_reference(write, "b", site.earlier + 300, columns(12, 32)),
         cloudy_reference(write, "overcast", site.earlier, columns(0, 32)),
     ]
     steps = []
-    result = fill(site.target, references, progress=steps.append)
+    result = fill(site.target, references, method=method, progress=steps.append)
     hole = site.cloud & columns(12, 14)
     assert rmse(result, site.truth) < 6
     np.testing.assert_array_equal(result.status == Status.UNFILLABLE, hole)
@@ -119,14 +132,15 @@ def test_an_scl_band_is_the_mask_and_is_not_regressed(site, write, fill):
     assert not result.uncertainty[2].any()
 
 
-def test_a_scene_of_several_tiles(write, fill):
+@each_method
+def test_a_scene_of_several_windows(write, fill, method):
     earlier = np.tile(np.arange(1, 1101, dtype=np.float32), (1, 10, 1))
     cloud = (earlier[0] > 500) & (earlier[0] <= 530)
     target = Scene(write("a.tif", np.where(cloud, 0, 2 * earlier)), write("mask.tif", cloud))
     references = [Scene(write("b.tif", earlier))]
-    np.testing.assert_allclose(fill(target, references).filled, 2 * earlier, atol=1)
+    np.testing.assert_allclose(fill(target, references, method=method).filled, 2 * earlier, atol=1)
     with open_stack(target, references) as stack:
-        (sample,) = draw_samples(stack.tiles("", silent), [0b1], 2000, seed=0)
+        (sample,) = draw_samples(map(stack.read, stack.target.grid.tiles()), [0b1], 2000, seed=0)
     np.testing.assert_array_equal(sample.outputs, 2 * sample.inputs)
     shares = np.histogram(sample.inputs, [0, 512.5, 1024.5, 1101])[0] / 2000
     np.testing.assert_allclose(shares, np.array([500, 494, 76]) / 1070, atol=0.03)
@@ -142,19 +156,19 @@ def test_a_scene_of_several_tiles(write, fill):
     ],
 )
 def test_stored_values_avoid_nodata(values, dtype, nodata, stored):
-    assert to_stored(np.array(values, float), np.dtype(dtype), nodata).tolist() == stored
+    assert to_stored(np.array(values, float), dtype, nodata).tolist() == stored
 
 
 def test_progress_rises_to_one_and_logs_the_hyperparameters(site, fill):
     steps = []
-    fill(site.target, [site.reference], progress=steps.append)
+    fill(site.target, [site.reference], method="paper", progress=steps.append)
     fractions = [step.fraction for step in steps]
     assert (fractions[0], fractions[-1]) == (0, 1)
     assert np.diff(fractions).min() > -1e-9
     assert [step.log[:3] for step in steps if "length scale" in step.log] == ["B04", "B08"]
 
 
-@pytest.mark.parametrize("stage", ["Fitting B08", "Filling", "Saving"])
+@pytest.mark.parametrize("stage", ["Filling", "Checking", "Joining the windows", "Saving"])
 def test_cancelling_leaves_earlier_results_alone(site, fill, tmp_path, stage):
     def cancel(step):
         if step.stage == stage:
@@ -165,7 +179,7 @@ def test_cancelling_leaves_earlier_results_alone(site, fill, tmp_path, stage):
     (out / "filled.tif").write_text("earlier")
     with pytest.raises(KeyboardInterrupt):
         fill(site.target, [site.reference], progress=cancel)
-    assert [(path.name, path.read_text()) for path in out.iterdir()] == [("filled.tif", "earlier")]
+    assert [(path.name, path.read_text()) for path in out.glob("[!.]*")] == [("filled.tif", "earlier")]
 
 
 def test_an_input_is_never_overwritten(site, write, tmp_path):
@@ -187,7 +201,7 @@ def test_refusals_say_what_to_do(site, write, tmp_path):
         "cannot be aligned": {"references": [Scene(write("nowhere.tif", site.earlier, crs=None))]},
         "Give 1 to 32 references": {"references": []},
         "Remove it from the references": {"references": [site.target]},
-        "Choose from: paper": {"method": "magic"},
+        "Choose from: local, paper": {"method": "magic"},
         "seed must be": {"seed": -1},
         "Cannot write to": {"out": tmp_path / "notes.tif"},
     }

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from ml.cloud_removal.methods import METHODS
-from ml.cloud_removal.regression import BandProcess, fit_bands
+from ml.cloud_removal.paper.regression import BandProcess, fit_bands
+from ml.cloud_removal.paper.sampling import sample_size
 from ml.progress import silent
 
 SIGNAL, LENGTH, NOISE = 2.0, 1.5, 0.1
@@ -85,4 +85,4 @@ def test_constant_bands_are_harmless():
 
 @pytest.mark.parametrize(("clear", "size"), [(40, 40), (5000, 100), (50_000, 500), (10**8, 1000)])
 def test_the_sample_is_one_percent_within_limits(clear, size):
-    assert METHODS["paper"].sample_size(clear) == size
+    assert sample_size(clear) == size

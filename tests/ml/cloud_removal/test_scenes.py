@@ -7,7 +7,8 @@ import rasterio
 from rasterio.shutil import copy
 from rasterio.windows import Window
 
-from ml.cloud_removal.scenes import Scene, SceneInfo, describe, open_scene
+from ml.cloud_removal.copies import cloud_share
+from ml.cloud_removal.scenes import Scene, open_scene
 from ml.errors import InputError
 
 ONES = np.ones((2, 16, 16), np.uint16)
@@ -18,15 +19,20 @@ def masked(scene):
         return reader.masked(reader.grid.whole)
 
 
+def read_all(scene):
+    with open_scene(scene) as reader:
+        return reader.grid.shape, reader.band_names, cloud_share(reader)
+
+
 def dot(background, value, dtype=np.uint8):
     values = np.full((16, 16), background, dtype)
     values[8, 8] = value
     return values
 
 
-def test_describe(site):
-    assert describe(site.target) == SceneInfo(32, 32, ("B04", "B08"), 144 / 1024)
-    assert describe(site.reference) == SceneInfo(32, 32, ("Band 1", "Band 2"), None)
+def test_size_bands_and_cloud(site):
+    assert read_all(site.target) == ((32, 32), ("B04", "B08"), 144 / 1024)
+    assert read_all(site.reference) == ((32, 32), ("Band 1", "Band 2"), None)
 
 
 def test_the_modules_for_pages_do_not_import_torch():
@@ -74,23 +80,23 @@ def test_a_coarser_mask_is_enlarged_without_blending(write):
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 def test_a_mask_without_georeferencing_must_have_the_scenes_size(write):
     mask = write("mask.tif", dot(0, 1), crs=None, transform=None)
-    assert describe(Scene(write("a.tif", ONES), mask)).cloud_share == 1 / 256
+    assert read_all(Scene(write("a.tif", ONES), mask))[2] == 1 / 256
     with pytest.raises(InputError, match="cannot be aligned"):
-        describe(Scene(write("b.tif", ONES[:, :8]), mask))
+        read_all(Scene(write("b.tif", ONES[:, :8]), mask))
 
 
 @pytest.mark.parametrize("shift", [100, 100_000])
 def test_a_mask_of_the_right_size_in_the_wrong_place_is_refused(write, shift):
     with pytest.raises(InputError, match=r"mask\.tif does not cover a\.tif"):
-        describe(Scene(write("a.tif", ONES), write("mask.tif", dot(0, 1), shift=shift)))
+        read_all(Scene(write("a.tif", ONES), write("mask.tif", dot(0, 1), shift=shift)))
 
 
 def test_a_scene_and_a_mask_are_not_mistaken_for_each_other(write):
     scene, mask = write("a.tif", ONES), write("b.tif", dot(4, 9), descriptions=("SCL",))
     with pytest.raises(InputError, match=r"a\.tif has 2 bands, so it is not a mask"):
-        describe(Scene(scene, scene))
+        read_all(Scene(scene, scene))
     with pytest.raises(InputError, match=r"b\.tif is a mask"):
-        describe(Scene(mask))
+        read_all(Scene(mask))
 
 
 @pytest.mark.parametrize(
@@ -103,7 +109,7 @@ def test_a_scene_and_a_mask_are_not_mistaken_for_each_other(write):
 )
 def test_nodata(write, pixels, dtype, nodata, missing):
     with open_scene(Scene(write("a.tif", np.array(pixels, dtype)[:, None], nodata=nodata))) as reader:
-        assert np.isnan(reader.values(reader.grid.whole))[:, 0].tolist() == [missing, missing]
+        assert np.isnan(reader.bands.values(reader.grid.whole))[:, 0].tolist() == [missing, missing]
 
 
 @pytest.mark.parametrize(
@@ -111,31 +117,31 @@ def test_nodata(write, pixels, dtype, nodata, missing):
 )
 def test_unsuitable_files_are_refused(write, values, reason):
     with pytest.raises(InputError, match=rf"a\.tif .*{reason}"):
-        describe(Scene(write("a.tif", values)))
+        read_all(Scene(write("a.tif", values)))
 
 
 def test_missing_and_truncated_files_are_refused(write, tmp_path):
     with pytest.raises(InputError, match=r"a\.tif is not a file"):
-        describe(Scene(tmp_path / "a.tif"))
+        read_all(Scene(tmp_path / "a.tif"))
     path = write("a.tif", np.ones((200, 200), np.uint16))
     path.write_bytes(path.read_bytes()[:40_000])
     with pytest.raises(InputError, match=r"a\.tif is truncated"):
-        describe(Scene(path))
+        read_all(Scene(path))
 
 
 def test_jpeg_2000_is_read(write):
-    assert describe(Scene(write("a.jp2", ONES, driver="JP2OpenJPEG"))).width == 16
+    assert read_all(Scene(write("a.jp2", ONES, driver="JP2OpenJPEG")))[0] == (16, 16)
 
 
 def test_a_file_cannot_point_at_another(write, tmp_path):
     other = write("other.tif", ONES)
     copy(other, tmp_path / "virtual.tif", driver="VRT")
     with pytest.raises(InputError, match=r"virtual\.tif cannot be read as GeoTIFF"):
-        describe(Scene(tmp_path / "virtual.tif"))
+        read_all(Scene(tmp_path / "virtual.tif"))
     with rasterio.open(write("a.tif", ONES), "r+") as file:
         file.update_tags(ns="OVERVIEWS", OVERVIEW_FILE=str(other))
     with pytest.raises(InputError, match="refers to another file"):
-        describe(Scene(tmp_path / "a.tif"))
+        read_all(Scene(tmp_path / "a.tif"))
 
 
 def test_side_cars_are_ignored(write, tmp_path):
@@ -146,11 +152,11 @@ def test_side_cars_are_ignored(write, tmp_path):
     with rasterio.open(path) as file:
         assert (file.descriptions[0], file.overviews(1)) == ("planted", [2])
     with open_scene(Scene(path)) as reader:
-        assert (reader.band_names[0], reader.dataset.overviews(1)) == ("Band 1", [])
+        assert (reader.band_names[0], reader.bands.raster.dataset.overviews(1)) == ("Band 1", [])
 
 
 def test_band_names_in_another_encoding_are_refused(write):
     path = write("a.tif", ONES, descriptions=("grXn", "rot"))
     path.write_bytes(path.read_bytes().replace(b"grXn", "grün".encode("latin-1")))
     with pytest.raises(InputError, match="not UTF-8"):
-        describe(Scene(path))
+        read_all(Scene(path))

@@ -18,6 +18,7 @@ from ml.progress import Progress, Step
 # The limits keep the kernel matrix within reach of a float64 Cholesky factor.
 BOUNDS = ((1e-4, 1e4), (1e-2, 1e3), (1e-5, 10.0))
 MAX_ITERATIONS = 50
+BATCH_PIXELS = 1024
 
 
 @contextmanager
@@ -98,8 +99,10 @@ class BandProcesses:
     processes: Sequence[BandProcess]
 
     def predict(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = _standardised(self.input_scaler, inputs)
-        mean, deviation = np.stack([process.predict(points) for process in self.processes], axis=-1)
+        """Mean and standard deviation (pixels, bands) for `inputs` (pixels, features)."""
+        batches = _standardised(self.input_scaler, inputs).split(BATCH_PIXELS)
+        bands = [np.hstack([process.predict(batch) for batch in batches]) for process in self.processes]
+        mean, deviation = np.stack(bands, axis=-1)
         return self.output_scaler.inverse_transform(mean), deviation * self.output_scaler.scale_
 
 

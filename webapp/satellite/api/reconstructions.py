@@ -1,12 +1,11 @@
-from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404
-from django_filters import rest_framework as filters
+from django.http import FileResponse, Http404, HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from ml.cloud_removal import preview
 from ml.cloud_removal.methods import DEFAULT_METHOD, METHODS
 from ml.cloud_removal.outputs import FILE_NAMES
 from webapp.accounts.access import user_of
@@ -15,52 +14,8 @@ from webapp.core.api import validated
 from webapp.jobs.api import JobSerializer
 from webapp.satellite import pictures, reconstructions
 from webapp.satellite.models import Reconstruction, Scene
-from webapp.satellite.scenes import add_scenes
 
 RESULT_FILES = [*FILE_NAMES, "cloudy.png", "filled.png"]
-
-
-class SceneSerializer(serializers.ModelSerializer):
-    site = serializers.CharField(source="site.name")
-
-    class Meta:
-        model = Scene
-        fields = ["id", "site", "name", "date", "width", "height", "band_names", "cloud_share"]
-
-
-class SceneUploadSerializer(serializers.Serializer):
-    site = serializers.CharField()
-    files = serializers.ListField(child=serializers.FileField(allow_empty_file=True))
-
-
-class SceneReportSerializer(serializers.Serializer):
-    added = SceneSerializer(many=True)
-    rejected = serializers.ListField(child=serializers.DictField(), help_text="Each has a path and a reason.")
-
-
-class SceneFilter(filters.FilterSet):
-    site = filters.CharFilter("site__name")
-
-
-class SceneViewSet(viewsets.ReadOnlyModelViewSet):
-    """The dates of each satellite site."""
-
-    read_role, write_role = Role.VIEWER, Role.METEOROLOGIST
-    queryset = Scene.objects.select_related("site")
-    serializer_class = SceneSerializer
-    filterset_class = SceneFilter
-
-    @extend_schema(request={"multipart/form-data": SceneUploadSerializer}, responses=SceneReportSerializer)
-    def create(self, request: Request) -> Response:
-        """Add scenes. NAME_mask.tif, NAME_SCL.tif or NAME_Fmask.tif is the mask of NAME.tif."""
-        given = validated(SceneUploadSerializer, request)
-        return Response(SceneReportSerializer(add_scenes(given["site"], given["files"])).data)
-
-    @extend_schema(responses={(200, "image/png"): bytes})
-    @action(detail=True)
-    def image(self, request: Request, pk: str) -> FileResponse:
-        """A small true-colour picture."""
-        return FileResponse(default_storage.open(pictures.thumbnail_name(self.get_object())))
 
 
 class ReconstructionSerializer(serializers.ModelSerializer):
@@ -69,17 +24,34 @@ class ReconstructionSerializer(serializers.ModelSerializer):
         fields = ["id", "target", "references", "method", "summary", "job", "created_at"]
 
 
-class CloudRemovalSerializer(serializers.Serializer):
+class ScenesSerializer(serializers.Serializer):
     target = serializers.PrimaryKeyRelatedField(queryset=Scene.objects.all())
-    references = serializers.PrimaryKeyRelatedField(queryset=Scene.objects.all(), many=True)
+    references = serializers.ListField(
+        child=serializers.PrimaryKeyRelatedField(queryset=Scene.objects.all()),
+        default=None,
+        help_text="Left out, they are chosen for you.",
+    )
+
+
+class CloudRemovalSerializer(ScenesSerializer):
     method = serializers.ChoiceField(list(METHODS), default=DEFAULT_METHOD)
+
+
+class WindowSerializer(serializers.Serializer):
+    layer = serializers.ChoiceField(list(pictures.LAYERS), default="filled")
+    view = serializers.ChoiceField(list(preview.VIEWS), default=preview.TRUE)
+    band = serializers.IntegerField(min_value=0, default=0, help_text="Of the uncertainty, from 0.")
+    left = serializers.IntegerField(min_value=0, required=False)
+    top = serializers.IntegerField(min_value=0, required=False)
+    right = serializers.IntegerField(min_value=0, required=False)
+    bottom = serializers.IntegerField(min_value=0, required=False)
 
 
 class ReconstructionViewSet(viewsets.ReadOnlyModelViewSet):
     """Scenes with their clouds removed."""
 
     read_role = Role.VIEWER
-    queryset = Reconstruction.objects.prefetch_related("references")
+    queryset = Reconstruction.objects.prefetch_related("references").select_related("target")
     serializer_class = ReconstructionSerializer
 
     @extend_schema(request=CloudRemovalSerializer, responses={202: JobSerializer})
@@ -98,3 +70,12 @@ class ReconstructionViewSet(viewsets.ReadOnlyModelViewSet):
         if name not in RESULT_FILES:
             raise Http404
         return FileResponse(self.get_object().path(name).open("rb"), as_attachment=name in FILE_NAMES)
+
+    @extend_schema(parameters=[WindowSerializer], responses={(200, "image/png"): bytes})
+    @action(detail=True)
+    def window(self, request: Request, pk: str) -> HttpResponse:
+        """A picture of part of the scene, in its pixels from the top left, reduced to at most 560 a side."""
+        box = validated(WindowSerializer, request)
+        layer, view, band = map(box.pop, ("layer", "view", "band"))
+        png = pictures.window_png(self.get_object(), layer, view, band, box)
+        return HttpResponse(png, "image/png", headers={"Cache-Control": "private, max-age=600"})

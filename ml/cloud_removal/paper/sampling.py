@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.cloud_removal.patterns import contains
-from ml.cloud_removal.stack import Tile
+from ml.cloud_removal.stack import Tile, columns
+from ml.cloud_removal.survey import contains
+
+SHARE, FEWEST, MOST = 0.01, 100, 1000
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Sample:
         return Sample(keys[keep], inputs[keep], outputs[keep])
 
 
+def sample_size(clear_pixels: int) -> int:
+    return min(clear_pixels, MOST, max(FEWEST, int(clear_pixels * SHARE)))
+
+
 def draw_samples(tiles: Iterable[Tile], fits: Sequence[int], size: int, seed: int) -> list[Sample]:
     """For each pattern, up to `size` of the pixels that are clear in the target and in its references.
 
@@ -32,12 +38,12 @@ def draw_samples(tiles: Iterable[Tile], fits: Sequence[int], size: int, seed: in
     random = np.random.default_rng(seed)
     samples: dict[int, Sample] = {}
     for tile in tiles:
-        clear, patterns = tile.clear, tile.patterns
+        clear, patterns = tile.clear.ravel(), tile.patterns.ravel()
         keys = random.random(clear.size)
         for pattern in fits:
             candidates = np.flatnonzero(clear & contains(patterns, pattern))
             pixels = candidates[_smallest(keys[candidates], size)]
-            drawn = Sample(keys[pixels], tile.inputs(pattern, pixels), tile.target[:, pixels].T)
+            drawn = Sample(keys[pixels], tile.keeping(pattern).inputs(pixels), columns([tile.target], pixels))
             samples[pattern] = samples[pattern].merged(drawn, size) if pattern in samples else drawn
     return [samples[pattern] for pattern in fits]
 

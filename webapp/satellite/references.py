@@ -1,0 +1,41 @@
+"""Proposing references for a target."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ml.cloud_removal import scenes
+from ml.cloud_removal.grids import Layer
+from ml.cloud_removal.ranking import Match, match_references
+from ml.errors import InputError
+from webapp.satellite.models import Scene
+
+
+def matches_for(target: Scene) -> dict[Scene, Match]:
+    others = list(target.site.scenes.exclude(pk=target.pk))
+    first, *rest = (_glance(scene.path, scene.mask_path) for scene in (target, *others))
+    return dict(zip(others, match_references(first, rest), strict=True))
+
+
+def proposed_for(target: Scene) -> list[Scene]:
+    if proposed := [scene for scene, match in matches_for(target).items() if match.is_proposed]:
+        return proposed
+    raise InputError(
+        f"No other date of the site is clear both where {target} is clear and where it is cloudy. "
+        "Add clearer dates, or choose the references yourself."
+    )
+
+
+def checked(target: Scene, references: Sequence[Scene]) -> list[int]:
+    ids = sorted({scene.pk for scene in references} - {target.pk})
+    if not ids:
+        raise InputError("Choose at least one reference other than the target.")
+    if any(scene.site_id != target.site_id for scene in references):
+        raise InputError("The references must be scenes of the target's site.")
+    return ids
+
+
+@lru_cache(100)
+def _glance(path: Path, mask: Path | None) -> Layer:
+    with scenes.open_scene(scenes.Scene(path, mask)) as reader:
+        return reader.glance()
