@@ -112,4 +112,6 @@ def stretch_of(values: np.ndarray, view: str = TRUE) -> np.ndarray:
     # One stretch for all three keeps true colour true. Infrared is far brighter, and needs its own.
     low, high = np.percentile(ground, PERCENTILES, axis=None if view == TRUE else 1)
     # Black at the darkest ground would leave no blue in a dry landscape.
-    return np.array([np.minimum(low, low / 2), np.where(high > low, high, low + 1)], np.float32).reshape(2, -1, 1, 1)
+    return np.array([np.minimum(low, low / 2), np.where(high > low, high, low + 1)], np.float32).reshape(
+        2, -1, 1, 1
+    )

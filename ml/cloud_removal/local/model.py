@@ -12,7 +12,7 @@ from ml.cloud_removal.local.ground import Estimate, Ground
 from ml.cloud_removal.local.neighbours import Neighbours
 from ml.cloud_removal.local.predictors import Encoder
 from ml.cloud_removal.local.process import Neighbourhoods, NeighbourProcess
-from ml.cloud_removal.local.screening import looks_like_ground
+from ml.cloud_removal.local.screening import fading, looks_like_ground, rim_trust
 from ml.cloud_removal.local.spread import FOLDS, Spread
 from ml.cloud_removal.local.trend import SAMPLE_PIXELS, Trend
 from ml.cloud_removal.stack import Tile
@@ -64,7 +64,10 @@ class LocalModel:
             estimate = self.ground.estimate(groups, self.ground.around(groups, neighbours), self.process)
             mean[groups.ravel()] = estimate.mean.cpu().numpy()
             deviation[groups.ravel()] = self.spread(estimate.clues).maximum(estimate.least).cpu().numpy()
-        mean = np.maximum(self.scale * mean[wanted.ravel()] + self.centre, self.lowest)
+        expected = self.ground.expected.cpu().numpy()[wanted.ravel()]
+        kept = fading(neighbours.depths[wanted], rim_trust(self.ground.residuals, self.sources, tile.clear))
+        mean = expected + kept[:, None] * (mean[wanted.ravel()] - expected)
+        mean = np.maximum(self.scale * mean + self.centre, self.lowest)
         return mean.T, self.scale * deviation[wanted.ravel()].T
 
     def _look_at(self, tile: Tile) -> None:

@@ -84,6 +84,13 @@ def test_cloud_that_the_mask_missed_is_not_spread(ground, random):
     assert rms(error) < 1.5 * NOISE
 
 
+def test_the_shadow_that_a_cloud_throws_past_its_mask_is_not_carried_deep(ground, random):
+    shade = 1 - 0.3 * np.exp(-ndimage.distance_transform_edt(~CLOUD) / 2)
+    error, _ = errors(ground, [ground], random, seen=ground * shade)
+    depth = ndimage.distance_transform_edt(CLOUD)[CLOUD]
+    assert rms(error[:, depth > 10]) < rms(error[:, depth < 1.5]) / 4
+
+
 def test_uncertainty_grows_where_the_best_reference_is_cloudy(ground, random):
     hidden = CLOUD & (np.arange(96) < 48)
     poor = ground + random.normal(0, 0.03, ground.shape)

@@ -39,7 +39,8 @@ def _by_case(rows: list[dict[str, Any]], key: str, title: str, band: int) -> Fig
         _dots(method, [row["case"] for row in chosen], [row[key][band] for row in chosen], size=10)
         for method, chosen in own.items()
     ]
-    return _figure(traces, axis("Case"), axis(title, rangemode="tozero" if key == "rmse" else "normal"))
+    values = axis(title, rangemode="tozero" if key == "rmse" else "normal")
+    return _figure(traces, axis("Case"), values, scattermode="group", scattergap=0.45)
 
 
 def _scatter(points: dict[str, np.ndarray]) -> Figure:
@@ -77,8 +78,8 @@ def _line(start: float, end: float, slope: float, name: str) -> dict[str, Any]:
     return {"x": ends, "y": [slope * one for one in ends], "mode": "lines", "name": name, "line": line}
 
 
-def _figure(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any]) -> Figure:
+def _figure(traces: list[dict[str, Any]], x: dict[str, Any], y: dict[str, Any], **more: Any) -> Figure:
     return {
         "data": traces,
-        "layout": {"height": 380, "xaxis": x, "yaxis": y, "legend": {"itemsizing": "constant"}},
+        "layout": {"height": 380, "xaxis": x, "yaxis": y, "legend": {"itemsizing": "constant"}, **more},
     }
