@@ -43,15 +43,17 @@ class LocalModel:
         self.centre, self.scale = known.mean(axis=1), float(known.std(axis=1).mean()) or 1.0
         # Reflectance is not negative, unless the scene shows that it may be.
         self.lowest = np.minimum(known.min(axis=1), 0)
+        self.brightness = float(np.abs(self.centre).max()) / self.scale or 1.0
         self._look_at(tile)
         self.training_pixels = int(self.sources.sum())
-        trials = list(self._trials(simulation.size_like(gaps)))
+        cloud_size = simulation.size_like(gaps)
+        trials = list(self._trials(cloud_size))
         self.ground = trials[-1].ground
         # Where the holes left a full sample, their trend is as good as a new one.
         if self.training_pixels < 3 * SAMPLE_PIXELS:
             self.ground = self._fit_trend(self.sources)
         self.process = self._fit_process(trials)
-        self.spread = self._fit_spread(trials)
+        self.spread = self._fit_spread(trials, cloud_size / math.sqrt(self.training_pixels))
 
     def predict(self, tile: Tile, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mean and standard deviation (bands, wanted pixels), in the tile learnt from or in another."""
@@ -64,18 +66,23 @@ class LocalModel:
             estimate = self.ground.estimate(groups, self.ground.around(groups, neighbours), self.process)
             mean[groups.ravel()] = estimate.mean.cpu().numpy()
             deviation[groups.ravel()] = self.spread(estimate.clues).maximum(estimate.least).cpu().numpy()
-        expected = self.ground.expected.cpu().numpy()[wanted.ravel()]
-        kept = fading(neighbours.depths[wanted], rim_trust(self.ground.residuals, self.sources, tile.clear))
-        mean = expected + kept[:, None] * (mean[wanted.ravel()] - expected)
-        mean = np.maximum(self.scale * mean + self.centre, self.lowest)
-        return mean.T, self.scale * deviation[wanted.ravel()].T
+        mean, deviation = mean[wanted.ravel()], deviation[wanted.ravel()]
+        kept = fading(
+            neighbours.depths[wanted], rim_trust(self.ground.residuals, self.sources, tile.clear, self.random)
+        )
+        # What is not carried in may have been ground after all, so it counts as uncertainty.
+        dropped = (1 - kept[:, None]) * (mean - self.ground.expected.cpu().numpy()[wanted.ravel()])
+        mean = np.maximum(self.scale * (mean - dropped) + self.centre, self.lowest)
+        return mean.T, self.scale * np.hypot(deviation, dropped).T
 
     def _look_at(self, tile: Tile) -> None:
         self.tile, self.predictors = tile, self.encoder(tile.references)
         self.values = (on_device(tile.target).flatten(1).T - on_device(self.centre)) / self.scale
         self.sources = tile.clear & (self.predictors.patterns > 0).reshape(self.predictors.shape)
         if self.sources.any():
-            self.sources = looks_like_ground(self.predictors, self.values, self.sources, self.random)
+            self.sources = looks_like_ground(
+                self.predictors, self.values, self.sources, self.brightness, self.random
+            )
 
     def _fit_trend(self, pixels: np.ndarray) -> Ground:
         return Ground(self.predictors, self.values, Trend(self.predictors, self.values, pixels, self.random))
@@ -97,11 +104,15 @@ class LocalModel:
         process.fit(Neighbourhoods(*map(torch.cat, zip(*firsts, strict=True))), residuals, self.random)
         return process
 
-    def _fit_spread(self, trials: Sequence[Trial]) -> Spread:
+    def _fit_spread(self, trials: Sequence[Trial], coarseness: float) -> Spread:
         estimates = (one.ground.estimate(one.groups, one.around, self.process) for one in trials)
         tried = Estimate(*map(torch.cat, zip(*estimates, strict=True)))
         pixels = np.concatenate([one.groups.ravel() for one in trials])
         rows, columns = np.array(np.unravel_index(pixels, self.predictors.shape)) // FOLD_SIDE
         return Spread(
-            tried.clues, tried.mean - self.values[pixels], (2 * rows + columns) % FOLDS, self.random
+            tried.clues,
+            tried.mean - self.values[pixels],
+            (2 * rows + columns) % FOLDS,
+            coarseness,
+            self.random,
         )

@@ -1,7 +1,5 @@
 """Cloud that a mask has missed, which must be neither learnt from nor carried into the gaps."""
 
-import math
-
 import numpy as np
 import torch
 from scipy import ndimage
@@ -11,16 +9,20 @@ from ml.cloud_removal.local.predictors import Predictors
 
 SAMPLE_PIXELS = 4000
 ROUNDS = 6
-# Brighter than expected by this many times the ground's own contrast. Harvests stay well below it.
-BRIGHTER = 4
-DEVIATIONS_PER_MEDIAN = 1.48
-# By chance, a rim of n pixels fits worse by up to about CHANCE / sqrt(n).
-CHANCE, DAMNING_EXCESS, LEAST_TRUST = 4, 0.25, 0.1
+# Cloud is brighter than expected by these shares of the ground's brightest band, in every band and on
+# average. A harvest is not, and must stay in: it is the kind of change that the intervals have to allow for.
+BRIGHTER_IN_EACH, BRIGHTER_ON_AVERAGE = 0.2, 0.5
+RIM_SAMPLE_PIXELS, FAR_PIXELS, SHIFTS = 40_000, 4, 40
+DAMNING_EXCESS, LEAST_TRUST = 0.2, 0.1
 FADE_PIXELS = 2
 
 
 def looks_like_ground(
-    predictors: Predictors, values: torch.Tensor, clear: np.ndarray, random: np.random.Generator
+    predictors: Predictors,
+    values: torch.Tensor,
+    clear: np.ndarray,
+    brightness: float,
+    random: np.random.Generator,
 ) -> np.ndarray:
     """`clear`, less the pixels that are far brighter in every band than a robust straight line expects."""
     pixels = random.choice(np.flatnonzero(clear), min(SAMPLE_PIXELS, clear.sum()), replace=False)
@@ -34,26 +36,34 @@ def looks_like_ground(
         line = torch.linalg.solve(gram + 1e-3 * torch.eye(len(gram)).to(gram), inputs.T @ (weights * outputs))
         errors = (outputs - inputs @ line).square().sum(dim=1, keepdim=True)
         weights = 1 / (1 + errors / (4 * errors.median() + 1e-12))
-    contrast = DEVIATIONS_PER_MEDIAN * (outputs - outputs.median(dim=0)[0]).abs().median(dim=0)[0]
-    excess = (values - predictors.components @ line[:-1].float() - line[-1].float()) / (
-        contrast.float() + 1e-3
-    )
-    is_cloud = (excess.mean(dim=1) > BRIGHTER) & (excess.amin(dim=1) > 0)
+    excess = (values - predictors.components @ line[:-1].float() - line[-1].float()) / brightness
+    is_cloud = (excess.amin(dim=1) > BRIGHTER_IN_EACH) & (excess.mean(dim=1) > BRIGHTER_ON_AVERAGE)
     return clear & ~is_cloud.cpu().numpy().reshape(clear.shape)
 
 
-def rim_trust(residuals: torch.Tensor, sources: np.ndarray, clear: np.ndarray) -> float:
+def rim_trust(
+    residuals: torch.Tensor, sources: np.ndarray, clear: np.ndarray, random: np.random.Generator
+) -> float:
     """How far the residuals beside the gaps tell of the ground, from 1 down to LEAST_TRUST.
 
-    Real cloud throws haze and half-shadow past its mask. Its rim then fits worse than ground further off.
+    Real cloud throws haze and half-shadow past its mask. Its rim then fits worse than ground further off,
+    by more than it does by chance when the same shapes are moved elsewhere.
     """
-    distances = ndimage.distance_transform_cdt(clear)[sources]
-    sizes = residuals.norm(dim=1).cpu().numpy()[sources.ravel()]
-    rim = sizes[distances == 1]
-    if not rim.size or not (far := sizes[distances >= max(3, np.median(distances))]).any():
-        return 1
-    excess = rim.mean() / far.mean() - 1 - CHANCE / math.sqrt(min(rim.size, far.size))
-    return float(np.interp(excess, (0, DAMNING_EXCESS), (1, LEAST_TRUST)))
+    distances = ndimage.distance_transform_cdt(clear)
+    pixels = random.permutation(np.flatnonzero(sources))[:RIM_SAMPLE_PIXELS]
+    sizes, places = (
+        residuals[pixels].norm(dim=1).cpu().numpy(),
+        np.column_stack(np.unravel_index(pixels, clear.shape)),
+    )
+
+    def ratio(shift: np.ndarray) -> float:
+        away = distances[*((places + shift) % clear.shape).T]
+        rim, far = sizes[away == 1], sizes[away >= FAR_PIXELS]
+        return float(rim.mean() / (far.mean() + 1e-9)) if rim.size and far.size else 1
+
+    by_chance = max(1, *map(ratio, random.integers(clear.shape, size=(SHIFTS, 2))))
+    damning = by_chance + max(by_chance - 1, DAMNING_EXCESS)
+    return float(np.interp(ratio(np.zeros(2, int)), (by_chance, damning), (1, LEAST_TRUST)))
 
 
 def fading(depths: np.ndarray, trust: float) -> np.ndarray:

@@ -12,8 +12,9 @@ FOLDS = 4
 HIDDEN = 16
 STEPS, STEP_PIXELS, LEARNING_RATE = 80, 384, 0.01
 DECAY = 1e-3
-# Real cloud also hides kinds of change that the clear ground does not show, so the aim is over 95%.
-COVERAGE = 0.96
+MISSED_SHARE = 0.05
+# Errors under one cloud are alike, so a few large clouds are a small sample, and need wider intervals.
+CAUTION = 7
 # How far past the trials a clue is followed, in standard deviations.
 REACH = 3
 
@@ -22,10 +23,16 @@ class Spread:
     """Small networks from `clues` (pixels, clues) to the size of `errors` (pixels, bands).
 
     Each leaves out one of the pixels' `folds`. The errors that it did not see set the intervals' width.
+    `coarseness` is the size of the clouds over the side of the ground that they were tried on.
     """
 
     def __init__(
-        self, clues: torch.Tensor, errors: torch.Tensor, folds: np.ndarray, random: np.random.Generator
+        self,
+        clues: torch.Tensor,
+        errors: torch.Tensor,
+        folds: np.ndarray,
+        coarseness: float,
+        random: np.random.Generator,
     ) -> None:
         self.centre, self.scale = clues.mean(dim=0), clues.std(dim=0, correction=0) + 1e-3
         self.limits = clues.amin(dim=0) - REACH * self.scale, clues.amax(dim=0) + REACH * self.scale
@@ -49,7 +56,9 @@ class Spread:
 
         descend(self.layers, loss, random.integers(count, size=(STEPS, STEP_PIXELS)), LEARNING_RATE)
         unseen = self._logarithms(inputs)[folds, np.arange(count)].exp()
-        self.typical *= (sizes / unseen).quantile(COVERAGE, dim=0) / NORMAL_QUANTILE
+        self.typical *= (sizes / unseen).quantile(
+            1 - MISSED_SHARE / (1 + CAUTION * coarseness), dim=0
+        ) / NORMAL_QUANTILE
 
     def __call__(self, clues: torch.Tensor) -> torch.Tensor:
         return self.typical * self._logarithms(self._inputs(clues)).exp().mean(dim=0)
