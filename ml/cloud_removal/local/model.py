@@ -10,6 +10,7 @@ import torch
 from ml.cloud_removal import simulation
 from ml.cloud_removal.local.ground import Estimate, Ground
 from ml.cloud_removal.local.neighbours import Neighbours
+from ml.cloud_removal.local.novelty import Novelty
 from ml.cloud_removal.local.predictors import Encoder
 from ml.cloud_removal.local.process import Neighbourhoods, NeighbourProcess
 from ml.cloud_removal.local.screening import fading, looks_like_ground, rim_trust
@@ -53,6 +54,8 @@ class LocalModel:
         if self.training_pixels < 3 * SAMPLE_PIXELS:
             self.ground = self._fit_trend(self.sources)
         self.process = self._fit_process(trials)
+        trends = list(dict.fromkeys(one.ground.trend for one in trials))
+        self.novelty = Novelty(self.ground, self.sources, trends, random)
         self.spread = self._fit_spread(trials, cloud_size / math.sqrt(self.training_pixels))
 
     def predict(self, tile: Tile, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +76,8 @@ class LocalModel:
         # What is not carried in may have been ground after all, so it counts as uncertainty.
         dropped = (1 - kept[:, None]) * (mean - self.ground.expected.cpu().numpy()[wanted.ravel()])
         mean = np.maximum(self.scale * (mean - dropped) + self.centre, self.lowest)
-        return mean.T, self.scale * np.hypot(deviation, dropped).T
+        novel = self.novelty.deviation(self.ground, np.flatnonzero(wanted)).cpu().numpy()
+        return mean.T, self.scale * np.sqrt(deviation**2 + dropped**2 + novel**2).T
 
     def _look_at(self, tile: Tile) -> None:
         self.tile, self.predictors = tile, self.encoder(tile.references)
