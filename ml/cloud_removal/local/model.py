@@ -22,6 +22,8 @@ from ml.device import best_device, on_device
 TRIAL_PIXELS = 12_000
 MAX_TRIALS = 4
 FOLD_SIDE = 24
+# Novelty is a rough guide, so it adds at most this many times the deviation that was learnt.
+MOST_NOVEL = 1.2
 # With more gaps than this in a window, pixels share their neighbours.
 CROWDED_PIXELS = 30_000
 
@@ -77,6 +79,7 @@ class LocalModel:
         dropped = (1 - kept[:, None]) * (mean - self.ground.expected.cpu().numpy()[wanted.ravel()])
         mean = np.maximum(self.scale * (mean - dropped) + self.centre, self.lowest)
         novel = self.novelty.deviation(self.ground, np.flatnonzero(wanted)).cpu().numpy()
+        novel = np.minimum(novel, MOST_NOVEL * deviation)
         return mean.T, self.scale * np.sqrt(deviation**2 + dropped**2 + novel**2).T
 
     def _look_at(self, tile: Tile) -> None:
