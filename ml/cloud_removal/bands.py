@@ -1,11 +1,12 @@
 """A scene's bands on one grid, whether they come in one file or one file each."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Protocol
 
 import numpy as np
-from rasterio.enums import Resampling
+from rasterio.enums import ColorInterp, Resampling
 from rasterio.windows import Window
 
 from ml.cloud_removal import masks
@@ -14,9 +15,11 @@ from ml.cloud_removal.grids import Grid, Layer, overlaps
 from ml.cloud_removal.rasters import Raster, to_stored
 from ml.errors import InputError
 
+FLAG_BAND = re.compile(r"QA(?![a-z])|MSK_|AOT$|WVP$|TCI_")
+
 
 class Bands(Protocol):
-    """`spectral` are the 0-based bands that hold measurements rather than a mask."""
+    """`spectral` are the 0-based bands that hold measurements rather than a mask or flags."""
 
     grid: Grid
     dtype: str
@@ -37,7 +40,10 @@ class OneFile:
         dataset = raster.dataset
         self.raster, self.grid, self.dtype = raster, raster.grid, dataset.dtypes[0]
         self.nodata: float | None = dataset.nodata
-        self.spectral = sorted(set(range(dataset.count)) - {mask.band for mask in masks.mask_bands(raster)})
+        described = {mask.band for mask in masks.mask_bands(raster)}
+        self.spectral = [
+            band for band in range(dataset.count) if band not in described and not _is_flags(raster, band)
+        ]
         if not self.spectral:
             raise InputError(f"{raster.name} is a mask. Give it as the mask of its scene.")
         self.labels = {
@@ -98,6 +104,14 @@ class BandFiles:
         if raster.grid.matches(self.grid):
             return raster.read([0], window)
         return to_stored(layer.read(window), self.dtype, self.nodata)
+
+
+def _is_flags(raster: Raster, band: int) -> bool:
+    if FLAG_BAND.match(raster.dataset.descriptions[band] or ""):
+        return True
+    # GDAL also calls the fourth band of any 8-bit file transparency, which may well be infrared.
+    is_alpha = raster.dataset.colorinterp[band] == ColorInterp.alpha
+    return is_alpha and len(np.unique(raster.read([band], shape=raster.grid.reduced(128).shape))) <= 2
 
 
 def tagged_calibration(bands: Bands) -> Calibration | None:

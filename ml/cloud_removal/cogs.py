@@ -32,7 +32,7 @@ def write_cog(
         rasterio.Env(**GDAL_OPTIONS),
         warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
     ):
-        with rasterio.open(draft, "w", "GTiff", *size, **layout, **DRAFT, **QUICK, **COMMON) as file:
+        with rasterio.open(draft, "w+", "GTiff", *size, **layout, **DRAFT, **QUICK, **COMMON) as file:
             for name, values in labels.items():
                 setattr(file, name, values)
             yield file

@@ -6,11 +6,13 @@ from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+from rasterio.io import DatasetWriter
 from rasterio.windows import Window
 
 from ml.cloud_removal.bands import tagged_calibration
 from ml.cloud_removal.calibration import GUESSED
 from ml.cloud_removal.cogs import write_cog
+from ml.cloud_removal.grids import Grid
 from ml.cloud_removal.rasters import nodata_for, to_stored
 from ml.cloud_removal.scenes import SceneReader
 
@@ -60,15 +62,29 @@ def write_results(
             for file, content in ((filled, values), (uncertainty, deviations), (statuses, status[None])):
                 file.write(content, window=window)
             counts += np.bincount(status.ravel(), minlength=len(Status))
-        if counts[Status.UNFILLABLE]:
-            filled.nodata = nodata_for(bands.dtype, bands.nodata)
+        if counts[Status.UNFILLABLE] and bands.nodata is None:
+            _mark_holes(filled, statuses, grid, nodata_for(bands.dtype, None))
     return counts.tolist()
+
+
+def _mark_holes(filled: DatasetWriter, statuses: DatasetWriter, grid: Grid, nodata: float) -> None:
+    """By a nodata tag or, if clear pixels hold that value too, by a mask inside the file."""
+
+    def has_data(tile: Window) -> np.ndarray:
+        return statuses.read(1, window=tile) != Status.UNFILLABLE
+
+    if any(((filled.read(window=tile) == nodata) & has_data(tile)).any() for tile in grid.tiles()):
+        for tile in grid.tiles():
+            filled.write_mask(has_data(tile), window=tile)
+    else:
+        filled.nodata = nodata
 
 
 def _labels(target: SceneReader) -> dict[str, tuple]:
     """The target's own, with the scale and offset of its metadata, which does not travel with the result."""
     labels, known = target.bands.labels, target.calibration
-    if known.source == GUESSED or known == tagged_calibration(target.bands):
+    tagged = tagged_calibration(target.bands)
+    if known == tagged or (known.source == GUESSED and not tagged):
         return labels
     is_spectral = [band in target.bands.spectral for band in range(len(target.band_names))]
     return labels | {

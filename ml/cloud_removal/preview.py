@@ -42,8 +42,8 @@ class Ramp:
         return image
 
 
-# Brown to blue-green, and viridis: both keep their order under colour blindness.
-NDVI_RAMP = Ramp(("#8c510a", "#d8b365", "#f6e8c3", "#80cdc1", "#35978f", "#003c30"), 0, 1)
+# Water, then brown to blue-green, and viridis: both keep their order under colour blindness.
+NDVI_RAMP = Ramp(("#3b5b92", "#8c510a", "#d8b365", "#f6e8c3", "#80cdc1", "#35978f", "#003c30"), -0.2, 1)
 VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 
 

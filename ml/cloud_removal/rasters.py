@@ -20,6 +20,8 @@ DRIVERS = ("GTiff", "JP2OpenJPEG")
 DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64")
 MAX_SIDE = 40_000
 MAX_BANDS = 64
+# Many programs mark nodata with the lowest float, and conversions lose that tag too.
+FLOAT_NODATA = 1e30
 GDAL_OPTIONS = {
     # Side-car files (.aux.xml, .ovr, .msk) can name other files and URLs.
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",
@@ -60,7 +62,7 @@ class Raster:
         with np.errstate(over="ignore"):
             values = stored.astype(np.float32)
         if stored.dtype.kind == "f":
-            missing |= ~np.isfinite(values).all(axis=0)
+            missing |= ~(np.abs(values) < FLOAT_NODATA).all(axis=0)
         np.copyto(values, np.nan, where=missing)
         return values
 

@@ -58,7 +58,10 @@ class SceneReader:
         if self.given:
             return self.given
         sample = self._reduced[:, np.isfinite(self._reduced[0])]
-        return settle(tagged_calibration(self.bands) or self.claimed, sample, self.bands.dtype)
+        tagged = tagged_calibration(self.bands)
+        # Tools often tag the scale and forget the offset.
+        claimed = tagged if tagged and tagged.offset else self.claimed or tagged
+        return settle(claimed, sample, self.bands.dtype)
 
     def masked(self, window: Window) -> np.ndarray:
         """Boolean (rows, columns): what the mask rejects or does not reach."""

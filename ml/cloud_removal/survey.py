@@ -79,7 +79,7 @@ def require_something_to_learn(whole: Tally, name: str) -> None:
         raise InputError(
             f"{name} is wholly cloudy, or nearly: it has {whole.clear.total()} clear pixels, and at least "
             f"{MIN_TRAINING_PIXELS} are needed to learn from. Choose another date or a larger area, "
-            "or check the mask: in a plain one, anything but 0 is cloud."
+            "or check the mask: anything but 0 is cloud, unless its name has the word SCL or Fmask."
         )
     if not whole.trainable():
         raise InputError(

@@ -4,6 +4,7 @@ import { call } from "./api.js";
 const form = document.getElementById("add");
 const [problem, sending] = ["problem", "sending"].map((id) => document.getElementById(id));
 const pathOf = (file) => file.webkitRelativePath || file.name;
+const USEFUL = /\.((geo|g)?tiff?|jp2|zip|xml|json)$/i;
 // After a failure, only the rest is sent.
 const sent = new Set();
 
@@ -31,7 +32,8 @@ form.addEventListener("submit", async (event) => {
   const button = form.querySelector("button");
   [button.disabled, problem.hidden] = [true, true];
   try {
-    await send([...form.querySelectorAll("[type=file]")].flatMap((input) => [...input.files]));
+    const [chosen, inFolder] = [...form.querySelectorAll("[type=file]")].map((input) => [...input.files]);
+    await send([...chosen, ...inFolder.filter(({ name }) => USEFUL.test(name))]);
     form.submit();
   } catch (error) {
     [problem.textContent, problem.hidden, sending.hidden, button.disabled] = [error.message, false, true, false];

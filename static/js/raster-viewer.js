@@ -1,4 +1,7 @@
 // Loads the part of each raster that is in view, and turns a click into a pixel to plot.
+const DOUBLE_CLICK_MS = 300;
+// Zoom, and steps across and down in half views.
+const MOVES = { "+": [0.5, 0, 0], "=": [0.5, 0, 0], "-": [2, 0, 0], ArrowLeft: [1, -0.5, 0], ArrowRight: [1, 0.5, 0], ArrowUp: [1, 0, -0.5], ArrowDown: [1, 0, 0.5] };
 const chart = document.getElementById("rasters");
 const pixel = document.getElementById("pixel");
 const axisNumber = (panel) => (panel ? panel + 1 : "");
@@ -6,6 +9,7 @@ const axesOf = (panel) => ({ xref: `x${axisNumber(panel)}`, yref: `y${axisNumber
 let wanted = "";
 let images = [];
 let marked = null;
+let choosing = null;
 
 function boxInView() {
   const { xaxis, yaxis, meta } = chart.layout;
@@ -49,18 +53,35 @@ function show() {
   return Plotly.relayout(chart, { images, shapes: [...chart.layout.shapes.filter(({ name }) => name !== "ring"), ...rings] });
 }
 
-function choosePixel({ target, clientX, clientY, detail }) {
-  if (!pixel || detail > 1 || !target.classList.contains("nsewdrag")) return;
+function choosePixel({ target, clientX, clientY }) {
+  if (!pixel || !target.classList.contains("nsewdrag")) return;
   const frame = target.getBoundingClientRect();
   const along = ([start, end], share) => Math.floor(start + share * (end - start));
-  pixel.elements.column.value = along(chart.layout.xaxis.range, (clientX - frame.left) / frame.width);
-  pixel.elements.row.value = along(chart.layout.yaxis.range, (frame.bottom - clientY) / frame.height);
-  if (pixel.checkValidity()) pixel.requestSubmit();
+  const column = along(chart.layout.xaxis.range, (clientX - frame.left) / frame.width);
+  const row = along(chart.layout.yaxis.range, (frame.bottom - clientY) / frame.height);
+  clearTimeout(choosing);
+  choosing = setTimeout(() => {
+    [pixel.elements.column.value, pixel.elements.row.value] = [column, row];
+    if (pixel.checkValidity()) pixel.requestSubmit();
+  }, DOUBLE_CLICK_MS);
 }
 
+function moveByKey(event) {
+  if (!MOVES[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  const [zoom, across, down] = MOVES[event.key];
+  const moved = ([start, end], step) => [-1, 1].map((side) => (start + end) / 2 + ((end - start) * (step + side * zoom)) / 2);
+  Plotly.relayout(chart, { "xaxis.range": moved(chart.layout.xaxis.range, across), "yaxis.range": moved(chart.layout.yaxis.range, -down) });
+}
+
+chart.tabIndex = 0;
+chart.addEventListener("keydown", moveByKey);
 chart.addEventListener("click", choosePixel);
 chart.addEventListener("drawn", async ({ detail }) => {
-  if (detail.isNew) chart.on("plotly_relayout", (change) => "images" in change || follow());
+  if (detail.isNew) {
+    chart.on("plotly_relayout", (change) => "images" in change || follow());
+    chart.on("plotly_doubleclick", () => setTimeout(() => clearTimeout(choosing)));
+  }
   await show();
   follow();
 });

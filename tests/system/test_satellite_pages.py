@@ -1,10 +1,10 @@
 """Uploading a folder, filling its dates and exploring a result, with a real browser and workers."""
 
-import signal
 import subprocess
 from datetime import date
 
 import numpy as np
+import pytest
 import rasterio
 from playwright.sync_api import expect
 
@@ -67,26 +67,55 @@ def test_upload_a_folder_fill_every_date_zoom_and_follow_a_pixel(start, page, tm
     pixel = [int(page.get_by_label(name).input_value()) for name in ("Column", "Row")]
     np.testing.assert_allclose(pixel, [27, 44], atol=1)
 
+    page.mouse.dblclick(box["x"] + 150, box["y"] + 150, delay=20)
+    wait_for(lambda: in_view()[0] == [0, 96])
+    page.locator("#rasters").press("+")
+    page.locator("#rasters").press("ArrowRight")
+    wait_for(lambda: in_view()[0] == [36, 48])
+    expect(page.get_by_label("Column")).to_have_value(str(pixel[0]))
 
-def test_a_killed_command_resumes(data, tmp_path):
+
+@pytest.fixture
+def strip(tmp_path):
+    """The truth of a.tif, which is eight windows long, and twice b.tif."""
     reference = np.random.default_rng(0).uniform(0.1, 0.4, (1, 40, 6000)).astype(np.float32)
     layout = {"crs": "EPSG:32633", "transform": rasterio.Affine.scale(10, -10), "dtype": "float32"}
     target = np.where(np.arange(40)[:, None] // 10 == 1, np.nan, 2 * reference)
+    (tmp_path / "strip").mkdir()
     for name, values in (("a.tif", target), ("b.tif", reference)):
-        with rasterio.open(tmp_path / name, "w", "GTiff", 6000, 40, 1, **layout) as file:
+        with rasterio.open(tmp_path / "strip" / name, "w", "GTiff", 6000, 40, 1, **layout) as file:
             file.write(values)
+    return 2 * reference
+
+
+def test_a_killed_command_resumes(data, strip, tmp_path):
     command = [
         "remove_clouds",
-        tmp_path / "a.tif",
+        tmp_path / "strip/a.tif",
         "--references",
-        tmp_path / "b.tif",
+        tmp_path / "strip/b.tif",
         "--out",
         tmp_path / "out",
     ]
     with subprocess.Popen([*MANAGE, *command], env=environment(data)) as first:
         wait_for(lambda: list(tmp_path.glob("out/.unfinished/*/*.npz")))
-        first.send_signal(signal.SIGKILL)
+        first.kill()
     assert not list(tmp_path.glob("out/*.tif"))
     assert "of 8 windows are done" in manage(data, *command).stderr
     with rasterio.open(tmp_path / "out/filled.tif") as file:
-        np.testing.assert_allclose(file.read(), 2 * reference, atol=0.005)
+        np.testing.assert_allclose(file.read(), strip, atol=0.005)
+
+
+def test_a_killed_job_resumes(start, data, strip, page, tmp_path):
+    manage(data, "import_scenes", tmp_path / "strip", "--site", "Strip")
+    server = start()
+    sign_in(page, server)
+    page.goto(f"{server.url}/satellite/sites/1/?target=1")
+    page.get_by_label("Reference").check()
+    page.get_by_role("button", name="Remove clouds").click()
+    wait_for(lambda: list(data.glob("files/scratch/*/result/.unfinished/*/*.npz")))
+    server.children("run_job")[0].kill()
+    expect(page.locator("#status")).to_have_text("Succeeded", timeout=120_000)
+    expect(page.locator(".log")).to_contain_text("of 8 windows are done")
+    with rasterio.open(next(data.glob("files/reconstructions/*/filled.tif"))) as file:
+        np.testing.assert_allclose(file.read(), strip, atol=0.005)

@@ -55,12 +55,27 @@ def test_one_action_fills_every_date_once_and_says_what_it_cannot(admin, scenes)
     address = f"/api/v1/sites/{scenes[0].site_id}/fill/"
     launched = admin.post(address).json()
     assert launched["skipped"] == [{"scene": "2024-05-21", "reason": "wholly cloudy"}]
+    assert (
+        "wholly cloudy" in admin.post("/api/v1/reconstructions/", {"target": scenes[0].pk}).json()["detail"]
+    )
     assert not admin.post(address).json()["jobs"]
     work_off_queue()
     assert not admin.post(address).json()["jobs"]
     assert sorted((one.target_id, one.references.count()) for one in Reconstruction.objects.all()) == [
         (scenes[1].pk, 4),
         (scenes[2].pk, 4),
+    ]
+
+
+def test_a_new_mask_makes_a_result_stale_and_a_new_scale_changes_its_check(reconstruction, admin, tmp_path):
+    target, before = reconstruction.target, reconstruction.check_now["rmse"]
+    add_scenes("Fields", tmp_path / "series/2024-06-10_mask.tif")
+    admin.patch(f"/api/v1/scenes/{target.pk}/", {"scale": 2}, "application/json")
+    page = admin.get(reconstruction.get_absolute_url()).text
+    assert "mask has changed" in page and f"{2 * before:.4f}" in page
+    assert target.pk in [
+        job["parameters"]["target"]
+        for job in admin.post(f"/api/v1/sites/{target.site_id}/fill/").json()["jobs"]
     ]
 
 

@@ -30,10 +30,10 @@ def test_a_bad_scene_is_refused_by_name_and_the_rest_goes_in(meteorologist, seri
     bad = [ContentFile(b"text", name) for name in ("broken.tif", "cut.zip", "photo.png")]
     report = upload(meteorologist, *series.values(), *bad, stray)
     assert [one["path"] for one in report["rejected"]] == [
-        "2020-01-01_SCL.tif",
         "broken.tif",
         "photo.png",
         "cut.zip",
+        "2020-01-01_SCL.tif",
     ]
     assert [one["date"] for one in report["added"] if one["cloud_share"] > 0.2] == [CLOUDY]
     assert Scene.objects.count() == 5
@@ -59,6 +59,21 @@ def test_a_zip_keeps_its_exact_values_in_a_file_made_for_zooming(meteorologist, 
         np.testing.assert_array_equal(stored.read(), given.read())
         assert (stored.transform, stored.descriptions) == (given.transform, given.descriptions)
         assert stored.tags(ns="IMAGE_STRUCTURE")["LAYOUT"] == "COG"
+
+
+def test_loose_bands_sent_twice_are_one_scene_and_a_mask_may_come_before_its_zip(
+    meteorologist, series, tmp_path
+):
+    bands = [ContentFile(series[f"{CLOUDY}_mask.tif"].read(), "B04.tif")]
+    bands.append(ContentFile(bands[0].read(), "B08.tif"))
+    assert upload(meteorologist, *bands)["added"] == upload(meteorologist, *bands)["added"] != []
+    shutil.make_archive(tmp_path / "one", "zip", tmp_path / "series", f"{CLOUDY}.tif")
+    report = upload(
+        meteorologist,
+        series[f"{CLOUDY}_mask.tif"],
+        ContentFile((tmp_path / "one.zip").read_bytes(), "one.zip"),
+    )
+    assert [one["cloud_share"] > 0.2 for one in report["added"]] == [True] and not report["rejected"]
 
 
 def test_nothing_usable_makes_no_site_and_leaves_no_file(meteorologist, settings):

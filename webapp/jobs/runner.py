@@ -18,6 +18,7 @@ from webapp.core.processes import spawn
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, LONG
 from webapp.jobs.models import COMMAND_LINE, Job, Status
+from webapp.jobs.sweeper import recover
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +75,9 @@ def _run_in_child(claim: Claim) -> None:
             if not claim.wanted.exists():
                 child.kill()
                 child.wait()
-    if claim.wanted.exists():
+    if claim.wanted.exists() and child.returncode == -signal.SIGKILL and claim.job.kept.exists():
+        recover(claim.job)
+    elif claim.wanted.exists():
         claim.end(Status.FAILED, _cause_of_death(child.returncode))
     claim.end(Status.CANCELLED)
 

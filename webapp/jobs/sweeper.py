@@ -33,5 +33,7 @@ def recover(job: Job, crashed: bool = True) -> None:
     elif crashed and job.crashes >= MAX_RESTARTS:
         claim.end(Status.FAILED, f"The worker died {job.crashes + 1} times while running this job.")
     else:
-        job.log.create(text="The worker stopped, so the job starts again.")
+        job.log.create(
+            text=f"The worker stopped, so the job {'goes on' if job.kept.exists() else 'starts again'}."
+        )
         claim.put_back(crashes=job.crashes + crashed)

@@ -27,8 +27,8 @@ def draft(
 ) -> Job:
     """Left out, the target is a clear date mid-series, and the references those around it."""
     dated = list(site.scenes.exclude(date=None))
-    if len(dated) < 2:
-        raise InputError("The experiment needs two scenes with dates. Add scenes, or give them their dates.")
+    if len({scene.date for scene in dated}) < 2:
+        raise InputError("The experiment needs scenes of two dates. Add scenes, or give them their dates.")
     target = target or _clear_and_near(dated, day_of(dated[len(dated) // 2]))[0]
     if references is None:
         others = [scene for scene in dated if scene.date != target.date]

@@ -19,7 +19,7 @@ from webapp.core.storage import store_folder
 from webapp.jobs.claim import Claim
 from webapp.satellite import pictures
 from webapp.satellite.experiments import day_of
-from webapp.satellite.models import Experiment, Reconstruction, Scene
+from webapp.satellite.models import NO_MASK, Experiment, Reconstruction, Scene
 from webapp.satellite.references import proposed_for
 
 
@@ -33,7 +33,16 @@ def reconstruct(claim: Claim) -> None:
         preview.picture(path, target.calibration, pictures.WHOLE_SIDE, stretch_like=out / FILLED).save(
             out / name
         )
-    _publish(claim, Reconstruction, references, out, target=target, method=method, summary=asdict(summary))
+    _publish(
+        claim,
+        Reconstruction,
+        references,
+        out,
+        target=target,
+        method=method,
+        mask=target.mask or NO_MASK,
+        summary=asdict(summary),
+    )
 
 
 def experiment(claim: Claim) -> None:

@@ -1,14 +1,18 @@
 from dataclasses import astuple
 from pathlib import Path
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
 
 from ml.cloud_removal import scenes
 from ml.cloud_removal.calibration import Calibration
+from ml.cloud_removal.survey import MIN_TRAINING_PIXELS
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
+
+NO_MASK = "none"
 
 
 class Site(models.Model):
@@ -22,6 +26,10 @@ class Site(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("site", args=[self.pk])
+
+    @property
+    def cover(self) -> "Scene | None":
+        return self.scenes.order_by("cloud_share", "-date").first()
 
 
 class Scene(models.Model):
@@ -55,6 +63,10 @@ class Scene(models.Model):
     @property
     def mask_path(self) -> Path | None:
         return stored_path(self.mask) if self.mask else None
+
+    @property
+    def is_overcast(self) -> bool:
+        return (1 - (self.cloud_share or 0)) * self.width * self.height < MIN_TRAINING_PIXELS
 
     @property
     def calibration(self) -> Calibration:
@@ -107,9 +119,25 @@ class Reconstruction(Result):
     target = models.ForeignKey(Scene, models.PROTECT, related_name="reconstructions")
     method = models.CharField(max_length=30)
     summary = models.JSONField()
+    mask = models.CharField(
+        max_length=400, blank=True, help_text="The target's at the time, if that is known."
+    )
 
     def __str__(self) -> str:
         return f"{self.target.site}, {self.target}"
+
+    @property
+    def is_stale(self) -> bool:
+        return self.mask not in ("", self.target.mask or NO_MASK)
+
+    @property
+    def check_now(self) -> dict[str, Any] | None:
+        """The check, with its errors at the scale that the target has now."""
+        if not (check := self.summary.get("check")):
+            return None
+        factor = self.target.calibration.scale / self.summary["calibration"]["scale"]
+        whole, *bands = (one | {"rmse": one["rmse"] * factor} for one in (check, *check["bands"]))
+        return whole | {"bands": bands}
 
 
 class Experiment(Result):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from ml.cloud_removal.methods import DEFAULT_METHOD
-from ml.cloud_removal.survey import MIN_TRAINING_PIXELS
+from ml.errors import InputError
 from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import Job
-from webapp.satellite.models import Scene, Site
+from webapp.satellite.models import Reconstruction, Scene, Site
 from webapp.satellite.references import checked
 
 
@@ -24,6 +24,10 @@ def launch(
     target: Scene, references: Sequence[Scene] | None, user: User | None, method: str = DEFAULT_METHOD
 ) -> Job:
     """With None for `references`, the job takes the proposed ones."""
+    if target.is_overcast:
+        raise InputError(
+            f"{target} is wholly cloudy, so it has no ground to learn from. Choose another date."
+        )
     ids = None if references is None else checked(target, references)
     parameters = {"target": target.pk, "references": ids, "method": method}
     return queue.enqueue(
@@ -33,17 +37,17 @@ def launch(
 
 @transaction.atomic
 def fill_every_date(site: Site, user: User | None) -> Launched:
-    """One job for each cloudy date, unless the default method has filled it, or is about to."""
+    """One job for each cloudy date, unless the default method has filled its present gaps, or is about to."""
     active = queue.in_progress().filter(kind="remove_clouds", parameters__method=DEFAULT_METHOD)
-    done = site.scenes.filter(reconstructions__method=DEFAULT_METHOD)
+    done = Reconstruction.objects.filter(target__site=site, method=DEFAULT_METHOD).select_related("target")
     settled, launched = (
-        {job.parameters["target"] for job in active} | {scene.pk for scene in done},
+        {job.parameters["target"] for job in active} | {one.target_id for one in done if not one.is_stale},
         Launched(),
     )
     for scene in site.scenes.exclude(pk__in=settled).exclude(cloud_share=0):
         if scene.cloud_share is None:
             launched.skipped.append({"scene": str(scene), "reason": "no mask"})
-        elif (1 - scene.cloud_share) * scene.width * scene.height < MIN_TRAINING_PIXELS:
+        elif scene.is_overcast:
             launched.skipped.append({"scene": str(scene), "reason": "wholly cloudy"})
         else:
             launched.jobs.append(launch(scene, None, user))

@@ -12,7 +12,10 @@ from webapp.satellite.models import Scene
 
 
 def matches_for(target: Scene) -> dict[Scene, Match]:
-    others = list(target.site.scenes.exclude(pk=target.pk))
+    """A scene of the target's own date has the same cloud, so it is left out."""
+    others = [
+        one for one in target.site.scenes.exclude(pk=target.pk) if not one.date or one.date != target.date
+    ]
     first, *rest = (_glance(scene.path, scene.mask_path) for scene in (target, *others))
     return dict(zip(others, match_references(first, rest), strict=True))
 

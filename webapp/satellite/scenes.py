@@ -1,8 +1,9 @@
 """Adding scenes to a site. Each is copied, with its exact values, to a file that is quick to zoom in."""
 
 import datetime
+import hashlib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
@@ -16,7 +17,7 @@ from ml.cloud_removal import copies, masks, scenes
 from ml.cloud_removal.calibration import GIVEN
 from ml.cloud_removal.products.archives import Archive, Folder, is_archive, open_container
 from ml.cloud_removal.products.finding import Product, find_products, is_hidden
-from ml.cloud_removal.products.names import MASK
+from ml.cloud_removal.products.names import MASK, date_in
 from ml.errors import InputError
 from ml.progress import Progress, Step, silent, within
 from webapp.core.names import clean_name
@@ -25,6 +26,8 @@ from webapp.satellite import pictures
 from webapp.satellite.models import Scene, Site
 
 MAX_NAME_BYTES = 235
+# The folder of files that were uploaded without one.
+LOOSE = "Uploaded files"
 NOTHING_FOUND = "It holds no scene. Give GeoTIFF or JPEG 2000 files, SAFE products, or zips of them."
 
 
@@ -39,6 +42,8 @@ class Report:
             yield
         except InputError as error:
             self.rejected.append({"path": path, "reason": str(error)})
+        except OSError as error:
+            self.rejected.append({"path": path, "reason": f"{error.strerror or error}."})
 
 
 def add_scenes(site_name: str, path: Path, bands: Sequence[str] = (), progress: Progress = silent) -> Report:
@@ -55,15 +60,22 @@ def add_scenes(site_name: str, path: Path, bands: Sequence[str] = (), progress: 
         if not count:
             report.rejected.append({"path": path.name, "reason": NOTHING_FOUND})
         parts = (within(progress, done / count, (done + 1) / count) for done in range(count))
-        for product, part in zip(products, parts, strict=False):
-            part(Step(0, f"Reading {product.name}"))
-            with report.noting(product.files[0].name if len(product.files) == 1 else product.name):
-                report.added.append(_add(site_name, top, product, bands, part))
-        for file, part in zip(zips, parts, strict=True):
+
+        def add_each(chosen: Iterable[Product]) -> None:
+            for product, part in zip(chosen, parts, strict=False):
+                part(Step(0, f"Reading {product.name}"))
+                with report.noting(product.files[0].name if len(product.files) == 1 else product.name):
+                    report.added.append(_add(site_name, top, product, bands, part))
+
+        add_each(one for one in products if not one.is_lone_mask)
+        for file, part in zip(zips, parts, strict=False):
             with report.noting(file.name):
                 inner = add_scenes(site_name, top.fetch(file), bands, part)
                 report.added += inner.added
                 report.rejected += inner.rejected
+        add_each(one for one in products if one.is_lone_mask)
+    # A scene whose mask came apart from it is there twice, and the later is the whole.
+    report.added = list({scene.pk: scene for scene in report.added}.values())
     return report
 
 
@@ -78,7 +90,7 @@ def correct(scene: Scene, date: datetime.date | None, **numbers: Any) -> None:
 def _add(
     site_name: str, container: Folder | Archive, product: Product, bands: Sequence[str], progress: Progress
 ) -> Scene:
-    name = product.name
+    name = _loose_name(container, product) if product.name == LOOSE else product.name
     if len(name.encode(errors="replace")) > MAX_NAME_BYTES or not name.isprintable():
         raise InputError("Its name is too long, or has characters that cannot be shown. Rename it.")
     scene = Scene.objects.filter(site__name=site_name, name=name).first() or Scene(name=name)
@@ -112,6 +124,18 @@ def _add(
             if any(folder.rglob("*.tif")):
                 store_folder(folder, stored)
     return scene
+
+
+def _loose_name(container: Folder | Archive, product: Product) -> str:
+    """For files that say nothing but their band. The same files always get the same name."""
+    if product.is_lone_mask:
+        raise InputError(
+            "This mask does not say which scene it is for. Name it as NAME_mask.tif or NAME_SCL.tif."
+        )
+    if items := [path.stem for path in product.metadata if date_in(path.stem)]:
+        return items[0]
+    with container.fetch(next(iter(product.images().values()))).open("rb") as file:
+        return f"Bands {hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
 
 
 def _copy_bands(reader: scenes.SceneReader, scene: Scene, path: Path, progress: Progress) -> None:

@@ -14,7 +14,7 @@ from ml.cloud_removal.rasters import open_raster
 from ml.cloud_removal.scenes import open_scene
 from ml.cloud_removal.scores import NORMAL_QUANTILE
 from ml.errors import InputError
-from webapp.satellite.models import Scene
+from webapp.satellite.models import Reconstruction, Scene
 
 
 @dataclass(frozen=True)
@@ -28,32 +28,38 @@ class Point:
     reconstruction: int | None
 
 
-def ndvi_series(origin: Scene, column: int, row: int) -> list[Point]:
-    """The dates on which that pixel of `origin` is clear or has been filled."""
+def ndvi_series(origin: Scene, column: int, row: int, preferred: Reconstruction | None = None) -> list[Point]:
+    """The dates on which that pixel of `origin` is clear, or filled by `preferred` or another result."""
     if not (0 <= column < origin.width and 0 <= row < origin.height):
         raise InputError(f"Columns go from 0 to {origin.width - 1}, and rows from 0 to {origin.height - 1}.")
     with open_raster(origin.path) as raster:
         grid = raster.grid
     scenes = origin.site.scenes.exclude(date=None).prefetch_related("reconstructions")
-    return [point for scene in scenes for point in _point(scene, grid, column, row)]
+    points = (next(_points(scene, grid, column, row, preferred), None) for scene in scenes)
+    return [point for point in points if point]
 
 
-def _point(scene: Scene, grid: Grid, column: int, row: int) -> Iterator[Point]:
+def _points(
+    scene: Scene, grid: Grid, column: int, row: int, preferred: Reconstruction | None
+) -> Iterator[Point]:
+    """Every value that the scene has for the pixel, best first."""
     with open_scene(scene.source) as reader:
         colours, pixel = Colours.of(reader.bands), pixel_on(reader.grid, grid, column, row)
-        if scene.date is None or pixel is None or colours.infrared is None:
+        if pixel is None or colours.infrared is None:
             return
         order, spectral = [colours.red, colours.infrared], reader.bands.spectral
-        values, errors, result = reader.clear_values(pixel)[order], np.zeros((2, 1, 1)), None
-    if np.isnan(values).any() and (result := next(iter(scene.reconstructions.all()), None)):
+        seen = reader.clear_values(pixel)[order]
+    yield from _point(scene, seen, np.zeros_like(seen), None)
+    for result in sorted(scene.reconstructions.all(), key=lambda one: one != preferred):
         with open_raster(result.path(FILLED)) as filled, open_raster(result.path(UNCERTAINTY)) as uncertainty:
             values, errors = filled.values(spectral, pixel)[order], uncertainty.read(spectral, pixel)[order]
-        # No deviation means that it was not filled: the mask has changed since.
-        values = np.where(errors > 0, values, np.nan)
+        if errors.all():
+            yield from _point(scene, values, errors, result.pk)
+
+
+def _point(scene: Scene, values: np.ndarray, errors: np.ndarray, result: int | None) -> Iterator[Point]:
     red, infrared = scene.calibration.reflectance(values)
     value = ndvi(red, infrared).item()
     reach = NORMAL_QUANTILE * ndvi_deviation(red, infrared, *errors * scene.calibration.scale).item()
-    if math.isfinite(value):
-        yield Point(
-            scene.date, value, max(value - reach, -1), min(value + reach, 1), result.pk if result else None
-        )
+    if scene.date and math.isfinite(value):
+        yield Point(scene.date, value, max(value - reach, -1), min(value + reach, 1), result)

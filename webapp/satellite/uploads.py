@@ -11,7 +11,6 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
 
 from ml.errors import InputError
 from webapp.accounts.models import User
@@ -19,7 +18,7 @@ from webapp.core.names import clean_name
 from webapp.jobs import queue
 from webapp.jobs.claim import Claim
 from webapp.jobs.models import Job
-from webapp.satellite.scenes import add_scenes
+from webapp.satellite.scenes import LOOSE, add_scenes
 
 ABANDONED_SECONDS = 24 * 3600
 MAX_PART_BYTES, MAX_DEPTH = 255, 12
@@ -58,18 +57,13 @@ def receive_all(folder: Path, files: Sequence[File]) -> None:
         receive(folder, file)
 
 
-def loose_name() -> str:
-    """For a scene whose files say nothing but their band. A full date would pass for the scene's."""
-    return f"Upload of {timezone.now():%d %b, %H.%M.%S} UTC"
-
-
 def launch_upload(site: str, folder: Path, user: User) -> Job:
     if not folder.is_dir():
         raise InputError("Choose at least one file.")
     with transaction.atomic():
-        job = _enqueue(site, {"upload": loose_name()}, user)
+        job = _enqueue(site, {}, user)
         job.kept.mkdir(parents=True, exist_ok=True)
-        folder.rename(job.kept / job.parameters["upload"])
+        folder.rename(job.kept / LOOSE)
     for other in folder.parent.iterdir():
         if time.time() - other.stat().st_mtime > ABANDONED_SECONDS:
             shutil.rmtree(other, ignore_errors=True)
@@ -85,7 +79,7 @@ def launch_from_server(site: str, path: str, user: User) -> Job:
 
 def import_scenes(claim: Claim) -> None:
     given = claim.job.parameters
-    path = claim.job.kept / given["upload"] if "upload" in given else Path(given["path"])
+    path = Path(given.get("path") or claim.job.kept / LOOSE)
     report = add_scenes(given["site"], path, progress=claim.progress)
     with claim.finishing() as outcome:
         outcome.update(added=[scene.pk for scene in report.added], rejected=report.rejected)

@@ -46,6 +46,8 @@ class LocalModel:
         self.centre, self.scale = known.mean(axis=1), float(known.std(axis=1).mean()) or 1.0
         # Reflectance is not negative, unless the scene shows that it may be.
         self.lowest = np.minimum(known.min(axis=1), 0)
+        # A few pixels can teach the networks deviations that mean nothing.
+        self.widest = float(np.abs(known).max()) or 1.0
         self.brightness = float(np.abs(self.centre).max()) / self.scale or 1.0
         self._look_at(tile)
         self.training_pixels = int(self.sources.sum())
@@ -80,7 +82,8 @@ class LocalModel:
         mean = np.maximum(self.scale * (mean - dropped) + self.centre, self.lowest)
         novel = self.novelty.deviation(self.ground, np.flatnonzero(wanted)).cpu().numpy()
         novel = np.minimum(novel, MOST_NOVEL * deviation)
-        return mean.T, self.scale * np.sqrt(deviation**2 + dropped**2 + novel**2).T
+        deviation = self.scale * np.sqrt(deviation**2 + dropped**2 + novel**2)
+        return mean.T, np.minimum(deviation, self.widest).T
 
     def _look_at(self, tile: Tile) -> None:
         self.tile, self.predictors = tile, self.encoder(tile.references)

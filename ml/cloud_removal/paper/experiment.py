@@ -61,6 +61,7 @@ def run_experiment(
     figures = {
         "bands": setting.bands,
         "training_pixels": len(sample),
+        "clear_share": float(setting.ground.mean()),
         "hidden_pixels": int(holes.sum()),
         "correlations": [
             _by_band(tile.target[:, setting.ground], one[:, setting.ground]) for one in tile.references

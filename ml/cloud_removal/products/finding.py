@@ -4,16 +4,18 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 from ml.cloud_removal.products.metadata import is_metadata
 from ml.cloud_removal.products.names import (
     COMMON_NAMES,
     MASK,
+    RASTER_SUFFIXES,
     WHOLE,
     Part,
     band_named,
+    date_in,
     is_other_layer,
     part_named,
     without_level,
@@ -25,7 +27,8 @@ MAX_FILES = 50_000
 ATMOSPHERIC_BANDS = ("B01", "B09", "B10")
 # Folders that divide one scene's files.
 INNER_FOLDER = re.compile(r"R\d\dm|MASKS|IMG_DATA")
-INNER_MASK = re.compile(r"[-_. ](?:SCL|Fmask)(?=[-_. ])")
+INNER_MASK = re.compile(r"(?:^|[-_. ])(?:SCL|Fmask)(?=[-_. ])")
+CLOUD_WORD = re.compile(r"(?:^|[-_. ])clouds?$", re.IGNORECASE)
 COMPANIONS = (
     ".json",
     ".xml",
@@ -83,8 +86,10 @@ class Product:
 
 
 def files_under(folder: Path) -> Iterator[PurePath]:
-    count = 0
-    for parent, _, names in os.walk(folder):
+    count, visited = 0, set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        visited.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if Path(parent, name).resolve() not in visited]
         count += len(names)
         if count > MAX_FILES:
             raise InputError(f"{folder.name} holds over {MAX_FILES:,} files. Give a folder with fewer.")
@@ -101,8 +106,9 @@ def find_products(files: Iterable[PurePath], root_name: str) -> list[Product]:
     products: dict[tuple[PurePath, str], Product] = {}
     for path, part in _parts([path for path in visible if path.suffix.lower() not in COMPANIONS]):
         folder, name = _key(path, part)
-        title = name or (folder.name or root_name).removesuffix(".SAFE")
-        product = products.setdefault((folder, name), Product(title, folder))
+        product = products.setdefault(
+            (folder, name), Product(_title(name, (root_name, *folder.parts)), folder)
+        )
         product.layers.setdefault(part.layer, []).append((part.resolution, path))
     for path in filter(lambda path: is_metadata(path.name), visible):
         beside = [one for one in products.values() if one.folder == path.parent and not one.is_lone_mask]
@@ -120,14 +126,26 @@ def _parts(paths: Sequence[PurePath]) -> Iterator[tuple[PurePath, Part]]:
         key for path, part in named.items() if part.layer != MASK and sizes[key := _key(path, part)] > 1
     }
     folders = {folder for folder, _ in banded}
+    wholes = {path: Part(without_level(path.stem), WHOLE) for path in paths}
+    extras = {path for path in paths if is_other_layer(path) and _key(path, wholes[path])[0] in folders}
+    scenes = banded | {_key(path, part) for path, part in wholes.items() if path not in extras}
     for path in paths:
-        part, as_mask = named.get(path), Part(INNER_MASK.sub("", path.stem), MASK)
-        if part and (part.layer == MASK or _key(path, part) in banded):
+        part, as_mask = named.get(path), Part(INNER_MASK.sub("", path.stem).strip("-_. "), MASK)
+        if part and part.layer == MASK and _key(path, part) not in scenes:
+            yield path, replace(part, scene=CLOUD_WORD.sub("", part.scene))
+        elif part and (part.layer == MASK or _key(path, part) in banded):
             yield path, part
         elif INNER_MASK.search(path.stem) and _key(path, as_mask) in banded:
             yield path, as_mask
-        elif not is_other_layer(path) or (len(path.parts) == 1 and path.parent not in folders):
-            yield path, Part(without_level(path.stem), WHOLE)
+        elif path not in extras and (path.suffix.lower() in RASTER_SUFFIXES or len(path.parts) == 1):
+            yield path, wholes[path]
+
+
+def _title(name: str, folders: Sequence[str]) -> str:
+    """Files with the same name on every date are told apart by the folder that has the date."""
+    title = name or folders[-1].removesuffix(".SAFE")
+    dated = None if date_in(title) else next((one for one in reversed(folders) if date_in(one)), None)
+    return f"{dated.removesuffix('.SAFE')} {title}" if dated else title
 
 
 def _key(path: PurePath, part: Part) -> tuple[PurePath, str]:

@@ -38,12 +38,11 @@ def read_metadata(path: Path) -> Metadata:
     with _content(path) as content:
         if path.suffix.lower() == ".xml":
             return _from_product(ElementTree.fromstring(content))
+        # In any encoding, only a STAC document has this word.
+        if b"stac_version" not in content.replace(b"\0", b""):
+            return Metadata()
         item = json.loads(content)
-        return (
-            _from_item(item)
-            if isinstance(item, dict) and "stac_version" in item and "properties" in item
-            else Metadata()
-        )
+        return _from_item(item) if "properties" in item else Metadata()
 
 
 def from_name(name: str) -> Metadata:

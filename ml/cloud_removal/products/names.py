@@ -29,11 +29,14 @@ SPELLINGS = {
     for spelling in (band.lower(), band.lower().replace("b0", "b"), common)
 }
 MASK, WHOLE = "mask", "all bands"
-MASK_WORDS = ("mask", "scl", "fmask", "clm")
+MASK_WORDS = ("mask", "cloudmask", "scl", "fmask", "clm")
 # Layers of a product that are neither reflectance nor a cloud mask. SRE is THEIA's uncorrected twin of FRE.
 OTHER_LAYERS = re.compile(
-    r"^MSK_|(?:^|[_.])(?:AOT|WVP|TCI|PVI|SRE|ATB|EDG|SAT|MG2|IAB|[SV][AZ]A|visual)(?:[_.]|$)"
+    r"^MSK_|(?:^|[_.])(?:AOT|WVP|TCI|PVI|CLD|SNW|SRE|ATB|EDG|SAT|MG2|IAB|[SV][AZ]A|QA\d*|cloud|snow|visual|preview"
+    r"|thumbnail|colou?r|classification|ND[A-Z]I)(?:[_.]|$)",
+    re.IGNORECASE,
 )
+NOT_A_BAND = re.compile(r"^MSK_|_(?:SRE|DFP|SAT|NOD|PIX)$")
 LAST_WORD = re.compile(r"^(.*?)[-_. ]?([^-_. ]*)$", re.DOTALL)
 BAND = re.compile(r"(?:^|[-_. ])(B(?:[01]?\d|8A))(?![^-_. ])", re.IGNORECASE)
 # What may follow the band in a name: its resolution, or a remark.
@@ -58,14 +61,14 @@ def part_named(path: PurePath) -> Part | None:
     assert trailer is not None, "It can be empty."
     before, last = LAST_WORD.findall(path.stem[: trailer.start()])[0]
     resolution, bands = int(trailer[1] or trailer[2] or 0), BAND.findall(path.stem)
-    if last.lower() in MASK_WORDS:
+    if last.lower() in MASK_WORDS and path.suffix.lower() in RASTER_SUFFIXES:
         return Part(without_level(before), MASK, resolution)
     # A name with several bands is a stack of them.
-    if len(bands) > 1 or is_other_layer(path):
+    if len(bands) > 1 or path.suffix.lower() not in RASTER_SUFFIXES:
         return None
-    if band := SPELLINGS.get(last.lower()):
+    if not NOT_A_BAND.search(before) and (band := SPELLINGS.get(last.lower())):
         return Part(without_level(before), band, resolution)
-    if bands and (band := band_named(bands[0])):
+    if bands and not NOT_A_BAND.search(before) and (band := band_named(bands[0])):
         return Part(BAND.sub("", path.stem).strip("-_. "), band)
     return None
 

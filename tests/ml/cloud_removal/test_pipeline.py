@@ -32,14 +32,15 @@ def cloudy_reference(write, name, values, cloud):
     return Scene(write(f"{name}.tif", np.where(cloud, 9000, values)), write(f"{name}_mask.tif", cloud))
 
 
-@pytest.mark.parametrize(("method", "learnt_from"), [("local", 880), ("paper", 100)])
-def test_cloud_is_filled_and_clear_pixels_are_kept(site, fill, method, learnt_from):
+# The default widens its intervals when one cloud is large beside the clear ground, as here.
+@pytest.mark.parametrize(("method", "learnt_from", "deviation"), [("local", 880, 6), ("paper", 100, 5)])
+def test_cloud_is_filled_and_clear_pixels_are_kept(site, fill, method, learnt_from, deviation):
     result = fill(site.target, [site.reference], method=method)
     assert rmse(result, site.truth) < 6
     np.testing.assert_array_equal(result.status, site.cloud)
     np.testing.assert_array_equal(result.filled[:, ~site.cloud], site.truth[:, ~site.cloud])
     np.testing.assert_array_equal(result.uncertainty[:, ~site.cloud], 0)
-    assert result.uncertainty[:, site.cloud].mean() == pytest.approx(5, rel=0.2)
+    assert result.uncertainty[:, site.cloud].mean() == pytest.approx(deviation, abs=1)
     summary = json.loads(json.dumps(asdict(result.summary)))
     assert summary.pop("device") in ("cpu", "cuda")
     check, calibration = summary.pop("check"), summary.pop("calibration")
@@ -109,6 +110,23 @@ def test_an_untagged_target_gets_a_tag_for_its_unfillable_pixels(site, write, fi
     with rasterio.open(result.out / "filled.tif") as file:
         np.testing.assert_equal(file.nodata, nodata)
         np.testing.assert_array_equal(file.read_masks(1) == 0, site.cloud)
+
+
+def test_clear_zeros_are_not_hidden_by_marking_the_unfillable(site, write, fill):
+    values = site.cloudy.astype(np.int16)
+    values[0, :2] = 0
+    target = replace(site.target, path=write("zeros.tif", values))
+    result = fill(target, [cloudy_reference(write, "a", site.earlier, site.cloud)])
+    with rasterio.open(result.out / "filled.tif") as file:
+        np.testing.assert_array_equal(file.read_masks() == 0, [site.cloud] * 2)
+
+
+def test_a_band_of_flags_is_copied_and_its_zeros_are_not_nodata(site, write, fill):
+    values = np.stack([*site.cloudy, site.cloud * 1024]).astype(np.uint16)
+    path = write("flagged.tif", values, descriptions=("B4", "B8", "QA60"), nodata=0)
+    result = fill(replace(site.target, path=path), [site.reference])
+    np.testing.assert_array_equal(result.status, site.cloud)
+    np.testing.assert_array_equal(result.filled[2], values[2])
 
 
 def test_without_a_mask_nodata_is_filled(site, write, fill):
@@ -216,7 +234,7 @@ def test_a_yes_or_no_mask_is_plain_whatever_its_name(site, write, fill):
     assert np.array_equal(fill(target, [site.reference]).status == 1, site.cloud)
 
 
-@pytest.mark.parametrize("marker", [0, -9999])
+@pytest.mark.parametrize("marker", [0, -9999, -3.4028235e38])
 def test_untagged_nodata_in_a_float_reference_fills_nothing(site, write, fill, marker):
     earlier = site.earlier.astype(np.float32)
     earlier[:, :10] = marker

@@ -27,7 +27,12 @@ def picture(path, side, calibration=USUAL, **options):
 def test_the_red_band_is_found(write, count, descriptions, red):
     values = np.full((count, 4, 4), 100, np.uint16)
     values[red] = 900
-    assert picture(write("a.tif", values, descriptions=descriptions), 4).getpixel((0, 0)) == (255, 0, 0, 255)
+    assert picture(write("a.tif", values, descriptions=descriptions), 4).getpixel((0, 0)) == (
+        255,
+        30,
+        30,
+        255,
+    )
 
 
 def test_nodata_is_transparent(write):
@@ -59,7 +64,7 @@ def test_a_window_is_that_part_of_the_whole_picture(write, view):
 
 
 def test_ndvi_is_made_from_reflectance_and_needs_infrared(write):
-    # With the offset, NDVI is 0.6: the fourth of six colours.
+    # With the offset, NDVI is 0.6: one of the ramp's own colours.
     values = np.array([1500, 3000], np.uint16).reshape(2, 1, 1)
     image = picture(
         write("a.tif", values, descriptions=("red", "nir")), 1, Calibration(1e-4, -1000), view="ndvi"

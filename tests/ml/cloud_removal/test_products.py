@@ -73,6 +73,38 @@ def test_providers_names_for_bands(pattern, layers, scene):
     }
 
 
+@pytest.mark.parametrize(
+    ("names", "scenes"),
+    [
+        (
+            "red.tif nir.tif cloud_mask.tif aot.tif CLD_20m.tif cloud.tif x_True_color.tiff",
+            {"top": "B04 B08 mask"},
+        ),
+        ("B04_2024-06-02.tif B08_2024-06-02.tif SCL_2024-06-02.tif", {"2024-06-02": "B04 B08 mask"}),
+        (
+            "a.tif a_cloud_mask.tif b_cloud.tif b_cloud_mask.tif",
+            dict.fromkeys(["a", "b_cloud"], "all bands mask"),
+        ),
+        (
+            "20240602/image.tif 20240816/image_SCL.tif",
+            {"20240602 image": "all bands", "20240816 image": "mask"},
+        ),
+        ("20240602/bands/B04.tif 20240602/bands/B08.tif", {"20240602 bands": "B04 B08"}),
+        ("sub/SAT_2024-06-17.tif sub/photo.png", {"SAT_2024-06-17": "all bands"}),
+    ],
+)
+def test_peoples_own_layouts(names, scenes):
+    assert found(*names.split()) == scenes
+
+
+def test_a_tag_of_the_scale_alone_does_not_hide_the_offset(write):
+    path = write(SAFE.replace(".SAFE", ".tif"), np.full((2, 4, 4), 1200, np.uint16))
+    with rasterio.open(path, "r+") as file:
+        file.scales = (1e-4, 1e-4)
+    with open_scene(Scene(path)) as reader:
+        assert reader.calibration.offset == -1000
+
+
 def test_a_stack_is_not_taken_for_a_band_or_a_mask():
     stacks = ["plot_B2_2024-06-10", "x_B02_B03_B04", "SAT_2024", "site_SCL_masked", "deep_blue"]
     products = found(
@@ -138,6 +170,7 @@ def test_the_offset_comes_from_the_item_and_is_checked_against_dark_pixels(
         write(f"item/{band}.tif", np.arange(darkest, darkest + 256, dtype=np.uint16).reshape(16, 16))
     item = json.dumps({"stac_version": "1.0.0", "properties": properties})
     (tmp_path / "item/item.json").write_text(item, encoding="utf-8-sig")
+    (tmp_path / "item/notes.json").write_text("{}\n{}")
     with open_scene(Scene(tmp_path / "item")) as reader:
         assert reader.calibration.offset == offset and source in reader.calibration.source
     with open_scene(Scene(tmp_path / "item", calibration=Calibration(2e-4, 5))) as reader:

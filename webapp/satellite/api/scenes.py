@@ -18,7 +18,7 @@ from webapp.core.api import validated
 from webapp.satellite import uploads
 from webapp.satellite.models import Scene
 from webapp.satellite.references import matches_for
-from webapp.satellite.scenes import add_scenes, correct
+from webapp.satellite.scenes import LOOSE, add_scenes, correct
 from webapp.satellite.series import ndvi_series
 
 
@@ -95,7 +95,7 @@ class SceneViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
         """
         given = validated(SceneUploadSerializer, request)
         with tempfile.TemporaryDirectory(dir=settings.MEDIA_ROOT, prefix=".partial-") as scratch:
-            folder = Path(scratch, uploads.loose_name())
+            folder = Path(scratch, LOOSE)
             uploads.receive_all(folder, given["files"])
             return Response(SceneReportSerializer(add_scenes(given["site"], folder)).data)
 

@@ -8,12 +8,13 @@ from django.urls import reverse
 
 from ml.cloud_removal import preview
 from ml.cloud_removal.outputs import UNCERTAINTY
-from webapp.core.charts import LINE_COLOUR, Figure, Panel, axis, colour_bar, linked_panels
+from webapp.core.charts import LINE_COLOUR, Figure, Panel, axis, colour_bar, linked_panels, number
 from webapp.satellite.models import Reconstruction
 from webapp.satellite.pictures import LAYERS
 from webapp.satellite.series import Point
 
 FILLED_COLOUR = "#d55e00"
+NODATA = "#8e6fc9"
 UNFILLED_GROUND = "rgba(138,143,152,0.25)"
 
 
@@ -41,7 +42,14 @@ def rasters(result: Reconstruction, view: str, band: int) -> Figure:
     }
     ground = {"type": "rect", "x0": 0, "y0": 0, "x1": target.width, "y1": target.height, "layer": "below"}
     layout["shapes"] = [
-        {**ground, "xref": "x3", "yref": "y3", "fillcolor": UNFILLED_GROUND, "line": {"width": 0}}
+        {
+            **ground,
+            "xref": f"x{number(panel)}",
+            "yref": f"y{number(panel)}",
+            "fillcolor": colour,
+            "line": {"width": 0},
+        }
+        for panel, colour in enumerate((NODATA, NODATA, UNFILLED_GROUND))
     ]
     return figure
 
@@ -86,7 +94,7 @@ def series(points: Sequence[Point]) -> Figure:
 
 def _key(ramp: preview.Ramp, bar: dict[str, Any]) -> dict[str, Any]:
     """A trace with no points, for its colour bar."""
-    scale = [[number / (len(ramp.colours) - 1), colour] for number, colour in enumerate(ramp.colours)]
+    scale = [[stop / (len(ramp.colours) - 1), colour] for stop, colour in enumerate(ramp.colours)]
     marker = {"color": [ramp.low], "cmin": ramp.low, "cmax": ramp.high, "colorscale": scale, "colorbar": bar}
     return {
         "type": "scatter",

@@ -47,7 +47,7 @@ def reconstruction_detail(request: HttpRequest, pk: int) -> HttpResponse:
 def pixel_series(request: HttpRequest, pk: int) -> HttpResponse:
     result = get_object_or_404(Reconstruction, pk=pk)
     try:
-        points = ndvi_series(result.target, id_in(request, "column") or 0, id_in(request, "row") or 0)
+        points = ndvi_series(result.target, id_in(request, "column") or 0, id_in(request, "row") or 0, result)
     except InputError as error:
         return render(request, "satellite/series.html", {"result": result, "error": error})
     context = {"result": result, "series": points and raster_charts.series(points)}

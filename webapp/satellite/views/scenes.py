@@ -10,7 +10,7 @@ from webapp.core.pages import errors_into
 from webapp.jobs.models import Job
 from webapp.satellite import uploads
 from webapp.satellite.forms import AddScenesForm, SceneForm
-from webapp.satellite.models import Scene
+from webapp.satellite.models import Scene, Site
 from webapp.satellite.scenes import correct
 
 
@@ -37,8 +37,12 @@ def add(request: HttpRequest) -> HttpResponse:
 def import_report(request: HttpRequest, pk: int) -> HttpResponse:
     jobs, user = Job.objects.filter(kind="import_scenes"), user_of(request)
     job = get_object_or_404(jobs if user.is_admin else jobs.filter(created_by=user), pk=pk)
-    added = Scene.objects.filter(pk__in=job.result.get("added", [])).select_related("site")
-    return render(request, "satellite/import.html", {"job": job, "added": list(added)})
+    added = Scene.objects.filter(pk__in=job.result.get("added", []))
+    return render(
+        request,
+        "satellite/import.html",
+        {"job": job, "added": added, "site": Site.objects.filter(name=job.parameters["site"]).first()},
+    )
 
 
 @requires(Role.METEOROLOGIST)

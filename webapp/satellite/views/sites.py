@@ -1,7 +1,10 @@
+from datetime import timedelta
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from ml.cloud_removal.calibration import GUESSED
@@ -11,12 +14,14 @@ from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.core.pages import id_in, page_of
 from webapp.jobs import queue
+from webapp.jobs.models import Job, Status
 from webapp.satellite import experiments, reconstructions
 from webapp.satellite.forms import SceneChoiceForm
 from webapp.satellite.models import Experiment, Reconstruction, Site
 from webapp.satellite.references import matches_for
 
 JOB_KINDS = ("remove_clouds", "cloud_experiment", "import_scenes")
+FAILURES_SHOWN = timedelta(hours=12)
 
 
 @requires(Role.VIEWER)
@@ -25,6 +30,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         "sites": Site.objects.annotate(dates=Count("scenes")).order_by("name"),
         "page": page_of(request, Reconstruction.objects.select_related("target__site"), size=12),
         "running": queue.in_progress().filter(kind__in=JOB_KINDS),
+        "failed": Job.objects.filter(
+            kind__in=JOB_KINDS, status=Status.FAILED, finished_at__gt=timezone.now() - FAILURES_SHOWN
+        ),
     }
     return render(request, "satellite/overview.html", context)
 
@@ -57,7 +65,10 @@ def launch(request: HttpRequest, pk: int) -> HttpResponse:
             raise InputError(" ".join(str(error) for errors in form.errors.values() for error in errors))
         target, references, method = map(form.cleaned_data.__getitem__, ("target", "references", "method"))
         if "experiment" in request.POST:
-            return redirect(queue.enqueue(experiments.draft(site, target, references, user)))
+            # The best dates to fill from may be too cloudy to test on, so only the user's own choice counts.
+            proposed = {scene for scene, match in matches_for(target).items() if match.is_proposed}
+            chosen = None if set(references) == proposed else references
+            return redirect(queue.enqueue(experiments.draft(site, target, chosen, user)))
         return redirect(reconstructions.launch(target, references, user, method or DEFAULT_METHOD))
     except InputError as error:
         messages.error(request, str(error))
