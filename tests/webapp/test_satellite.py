@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 from PIL import Image
+from plotly.colors import hex_to_rgb
 from plotly.graph_objects import Figure
 
 from tests.webapp.helpers import figure, work_off_queue
@@ -97,10 +98,13 @@ def test_the_viewer_shows_the_downloaded_uncertainty_on_its_colour_bar(reconstru
         Image.open(io.BytesIO(viewer.get(layout.meta["sources"][2] + "&left=8&bottom=40").content))
     )
     stored = read(io.BytesIO(viewer.get(reconstruction.file_url("uncertainty.tif")).getvalue()))[1, :40, 8:]
-    np.testing.assert_array_equal(shown == 255, stored == 0)
-    np.testing.assert_allclose(
-        shown[stored > 0] / 254, np.minimum(stored[stored > 0] / key["cmax"], 1), atol=0.01
-    )
+    np.testing.assert_array_equal(shown[..., 3] == 0, stored == 0)
+    stops, colours = zip(*key["colorscale"], strict=True)
+    on_bar = [
+        np.interp(stored[stored > 0] / key["cmax"], stops, one)
+        for one in np.transpose(list(map(hex_to_rgb, colours)))
+    ]
+    np.testing.assert_allclose(shown[stored > 0, :3].T, on_bar, atol=2)
     assert viewer.get(reconstruction.file_url("secret.key")).status_code == 404
     for wrong in ("right=49", "left=9&right=9", "band=5", "layer=x", "top=-1"):
         assert viewer.get(f"/api/v1/reconstructions/{reconstruction.pk}/window/?{wrong}").status_code == 400

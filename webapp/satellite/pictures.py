@@ -14,7 +14,7 @@ from webapp.satellite.models import Reconstruction
 
 THUMBNAIL_SIDE = 320
 WHOLE_SIDE = 1536
-WINDOW_SIDE = 560
+WINDOW_SIDE = 512
 LAYERS = {"cloudy": "Before", "filled": "After", "uncertainty": "Uncertainty"}
 
 
@@ -22,7 +22,7 @@ def write_thumbnail(path: Path, calibration: Calibration, destination: Path) -> 
     preview.picture(path, calibration, THUMBNAIL_SIDE).save(destination, "PNG")
 
 
-def window_png(
+def window_webp(
     result: Reconstruction, layer: str, view: str, band: int, box: dict[str, int], side: int = WINDOW_SIDE
 ) -> bytes:
     """`box` has any of left, top, right and bottom, in the target's pixels. The default is all."""
@@ -37,12 +37,13 @@ def window_png(
     window = Window(left, top, right - left, bottom - top)
     if layer == "uncertainty":
         source = result.path(UNCERTAINTY), calibration, band
-        return _png(preview.deviation_ramp(*source).paint(preview.deviations(*source, side, window)))
+        return _webp(preview.deviation_ramp(*source).paint(preview.deviations(*source, side, window)))
     path = target.path if layer == "cloudy" else result.path(FILLED)
-    return _png(preview.picture(path, calibration, side, view, window, stretch_like=result.path(FILLED)))
+    return _webp(preview.picture(path, calibration, side, view, window, stretch_like=result.path(FILLED)))
 
 
-def _png(image: Image.Image) -> bytes:
+def _webp(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=1)
+    # At its least effort it is four times quicker than PNG, and smaller.
+    image.convert("RGBA").save(buffer, "WEBP", lossless=True, quality=0, method=0)
     return buffer.getvalue()

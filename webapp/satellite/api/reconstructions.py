@@ -71,11 +71,11 @@ class ReconstructionViewSet(viewsets.ReadOnlyModelViewSet):
             raise Http404
         return FileResponse(self.get_object().path(name).open("rb"), as_attachment=name in FILE_NAMES)
 
-    @extend_schema(parameters=[WindowSerializer], responses={(200, "image/png"): bytes})
+    @extend_schema(parameters=[WindowSerializer], responses={(200, "image/webp"): bytes})
     @action(detail=True)
     def window(self, request: Request, pk: str) -> HttpResponse:
-        """A picture of part of the scene, in its pixels from the top left, reduced to at most 560 a side."""
+        """A picture of part of the scene, in its pixels from the top left, reduced to at most 512 a side."""
         box = validated(WindowSerializer, request)
         layer, view, band = map(box.pop, ("layer", "view", "band"))
-        png = pictures.window_png(self.get_object(), layer, view, band, box)
-        return HttpResponse(png, "image/png", headers={"Cache-Control": "private, max-age=600"})
+        picture = pictures.window_webp(self.get_object(), layer, view, band, box)
+        return HttpResponse(picture, "image/webp", headers={"Cache-Control": "private, max-age=600"})
