@@ -50,6 +50,8 @@ class Ground:
 
         trust = weights.abs() / (weights.abs().sum(dim=2, keepdim=True) + 0.05)
         scatter = trust @ (around.residuals - correction.mean(dim=1, keepdim=True)).abs()
+        # With no neighbour to tell, the ground is as uncertain as it is on average, not certain.
+        scatter += (1 - trust.sum(dim=2, keepdim=True)) * self.trend.error
         # How far the pixel's standing in the scene is from the nearest one that it had on another date.
         standing = (expected - self.trend.level) / self.trend.swing
         change = (_rows(predictors.components, pixels) @ self.counterparts - standing).abs().amin(dim=0)

@@ -74,9 +74,8 @@ class LocalModel:
             mean[groups.ravel()] = estimate.mean.cpu().numpy()
             deviation[groups.ravel()] = self.spread(estimate.clues).maximum(estimate.least).cpu().numpy()
         mean, deviation = mean[wanted.ravel()], deviation[wanted.ravel()]
-        kept = fading(
-            neighbours.depths[wanted], rim_trust(self.ground.residuals, self.sources, tile.clear, self.random)
-        )
+        trust = rim_trust(self.ground.residuals, self.sources, tile.clear, self.random)
+        kept = fading(neighbours.depths[wanted], trust)
         # What is not carried in may have been ground after all, so it counts as uncertainty.
         dropped = (1 - kept[:, None]) * (mean - self.ground.expected.cpu().numpy()[wanted.ravel()])
         mean = np.maximum(self.scale * (mean - dropped) + self.centre, self.lowest)
@@ -119,10 +118,5 @@ class LocalModel:
         tried = Estimate(*map(torch.cat, zip(*estimates, strict=True)))
         pixels = np.concatenate([one.groups.ravel() for one in trials])
         rows, columns = np.array(np.unravel_index(pixels, self.predictors.shape)) // FOLD_SIDE
-        return Spread(
-            tried.clues,
-            tried.mean - self.values[pixels],
-            (2 * rows + columns) % FOLDS,
-            coarseness,
-            self.random,
-        )
+        errors, folds = tried.mean - self.values[pixels], (2 * rows + columns) % FOLDS
+        return Spread(tried.clues, errors, folds, coarseness, self.random)

@@ -26,10 +26,8 @@ def looks_like_ground(
 ) -> np.ndarray:
     """`clear`, less the pixels that are far brighter in every band than a robust straight line expects."""
     pixels = random.choice(np.flatnonzero(clear), min(SAMPLE_PIXELS, clear.sum()), replace=False)
-    inputs, outputs = (
-        functional.pad(predictors.components[pixels], (0, 1), value=1).double(),
-        values[pixels].double(),
-    )
+    inputs = functional.pad(predictors.components[pixels], (0, 1), value=1).double()
+    outputs = values[pixels].double()
     weights = torch.ones_like(outputs[:, :1])
     for _ in range(ROUNDS):
         gram = inputs.T @ (weights * inputs)
@@ -51,10 +49,8 @@ def rim_trust(
     """
     distances = ndimage.distance_transform_cdt(clear)
     pixels = random.permutation(np.flatnonzero(sources))[:RIM_SAMPLE_PIXELS]
-    sizes, places = (
-        residuals[pixels].norm(dim=1).cpu().numpy(),
-        np.column_stack(np.unravel_index(pixels, clear.shape)),
-    )
+    sizes = residuals[pixels].norm(dim=1).cpu().numpy()
+    places = np.column_stack(np.unravel_index(pixels, clear.shape))
 
     def ratio(shift: np.ndarray) -> float:
         away = distances[*((places + shift) % clear.shape).T]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from rasterio.windows import Window
+from scipy import ndimage
 
 from ml.cloud_removal import windows
 from ml.cloud_removal.filling import fill_arrays
@@ -45,6 +46,14 @@ def test_an_overcast_window_learns_from_the_nearest_clear_one():
     truth = REFERENCE * np.where(COLUMNS < 150, 3, 2)
     mean, _ = fill_arrays(np.where(COLUMNS > 280, np.nan, truth), [REFERENCE])
     np.testing.assert_allclose(mean, truth, atol=0.005)
+
+
+def test_an_overcast_window_is_no_surer_for_having_no_neighbours():
+    random = np.random.default_rng(1)
+    patches = ndimage.gaussian_filter(random.normal(size=(64, 400)), 3)
+    truth = REFERENCE + 0.01 * patches / patches.std() * np.exp(np.sin(COLUMNS / 9))
+    mean, deviation = fill_arrays(np.where(COLUMNS > 280, np.nan, truth), [REFERENCE])
+    assert np.mean((np.abs(mean - truth) <= 1.96 * deviation)[..., 320:]) > 0.9
 
 
 def test_a_reference_is_used_where_only_another_window_can_learn_it():
