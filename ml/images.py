@@ -46,9 +46,9 @@ def decode(source: Path | IO[bytes], min_side: int | None = None) -> Image.Image
         raise InputError(f"The picture is damaged or incomplete: {error}.") from None
 
 
-def square_pixels(source: Path | IO[bytes], side: int) -> np.ndarray:
+def squeezed(picture: Image.Image, side: int) -> np.ndarray:
     """The whole picture squeezed to a square: uint8 of shape (side, side, 3)."""
-    return np.asarray(decode(source, side).resize((side, side), Image.Resampling.BILINEAR))
+    return np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR))
 
 
 def _decode(file: IO[bytes], min_side: int | None) -> Image.Image:

@@ -24,3 +24,8 @@ def silent(step: Step) -> None:
 def within(progress: Progress, start: float, end: float) -> Progress:
     """A callback for one part of the work, which spans `start` to `end` of the whole."""
     return lambda step: progress(replace(step, fraction=start + step.fraction * (end - start)))
+
+
+def part_of(progress: Progress, start: float, end: float, name: str) -> Progress:
+    """Like `within`, for one of several trainings, whose own logs and curves would be a muddle."""
+    return lambda step: within(progress, start, end)(Step(step.fraction, f"{name}: {step.stage}"))

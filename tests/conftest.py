@@ -9,3 +9,9 @@ def sample_data():
     if not os.environ.get("SKYSIFT_SAMPLE_DATA"):
         pytest.skip("SKYSIFT_SAMPLE_DATA is not set")
     return Path(os.environ["SKYSIFT_SAMPLE_DATA"])
+
+
+@pytest.fixture
+def without_forms(monkeypatch):
+    """Runs skip exporting to ONNX, which takes longer than a tiny training. The models predict in float32."""
+    monkeypatch.setattr("ml.training.run.speed_up", lambda card, *rest: card)

@@ -53,3 +53,9 @@ def patterned(seed, label):
     is_cloud = (np.sin(x) * np.sin(y) if label == "cumulus" else np.sin(x + y / 3)) > 0.3
     sky = (40 + seed % 7 * 18, 70 + seed // 7 * 18, 200)
     return Image.fromarray(np.where(is_cloud[..., None], 245, sky).astype(np.uint8))
+
+
+def scene(seed):
+    """Blotches that no other seed shares, and that survive being saved again."""
+    blotches = np.random.default_rng(seed).integers(40, 200, (9, 12), dtype=np.uint8)
+    return Image.fromarray(blotches).resize((160, 120), Image.Resampling.BICUBIC).convert("RGB")

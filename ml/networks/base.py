@@ -1,7 +1,8 @@
 import pkgutil
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -20,11 +21,22 @@ class Output(NamedTuple):
     features: Tensor  # (batch, length)
 
 
+class Block(NamedTuple):
+    name: str
+    length: int
+
+
+READINGS = Block("weather", 8)
+FrozenParts = dict[str, Callable[[Tensor], Tensor]]
+
+
 class Network(nn.Module, ABC):
     """A classifier in two halves, so that a frozen `encode` need run only once for each picture."""
 
-    # A network that lists the equal blocks of its features is classified by an SVM on them.
-    feature_blocks: ClassVar[tuple[str, ...]] = ()
+    # A network that lists the blocks of its features is classified by an SVM on them.
+    feature_blocks: tuple[Block, ...] = ()
+    # Whether the blocks' sizes mean something, or come from unrelated networks.
+    has_common_scale = True
 
     @abstractmethod
     def encode(self, images: Tensor) -> Encoding:
@@ -34,19 +46,44 @@ class Network(nn.Module, ABC):
     def forward(self, visual: Tensor, weather: Tensor) -> Output:
         """`weather` is (batch, 4), scaled to [0, 1], and NaN where a value is absent."""
 
+    def frozen_parts(self) -> FrozenParts:
+        """Functions of `images` whose results, joined, are `encode`'s `visual`.
+
+        Results are cached by name, so a name must change whenever its function does.
+        """
+        raise NotImplementedError
+
     def loss(self, output: Output, targets: Tensor) -> Tensor:
         return functional.cross_entropy(output.logits[0], targets)
 
     def load_pretrained(self, folder: Path | None) -> None:
         """Set the starting weights of any pretrained part."""
 
+    def look_over(self, some_images: Callable[[], Tensor]) -> None:
+        """Learn what needs no labels, from a sample of the training pictures."""
+
     def constrain(self) -> None:
         """Put the weights back within their limits after an optimiser step."""
 
-    def encode_pixels(self, pixels: Tensor) -> Encoding:
-        """`pixels` are uint8, of shape (batch, height, width, 3)."""
-        device = next(self.parameters()).device
-        return self.encode(pixels.to(device).permute(0, 3, 1, 2) / 255)
+
+def as_images(pixels: Tensor) -> Tensor:
+    """From uint8 of shape (batch, height, width, 3)."""
+    return pixels.float().permute(0, 3, 1, 2) / 255
+
+
+def flagged(weather: Tensor, absent: Tensor) -> Tensor:
+    """Each value with a flag that is zero when it is present."""
+    return torch.cat([weather.masked_fill(absent, 0.5), absent.float()], dim=1)
+
+
+def with_readings(features: Tensor, weather: Tensor) -> Tensor:
+    """The MMFN paper's "+ MI". The flags are faint, or they would outweigh the values."""
+    strength = weather.new_tensor([1.0] * 4 + [0.2] * 4)
+    return torch.cat([features, flagged(weather, weather.isnan()) * strength], dim=1)
+
+
+def share_of_strongest(maps: Tensor) -> Tensor:
+    return maps / maps.amax(dim=(2, 3), keepdim=True).clamp(min=1e-12)
 
 
 def build_network(name: str, class_count: int, options: dict[str, Any], device: torch.device) -> Network:

@@ -1,6 +1,6 @@
 """The networks and their presets. Free of torch, so that the web process can list them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 
@@ -10,17 +10,23 @@ class Recipe:
 
     resize: int
     crop: int
-    epochs: int
-    batch_size: int
-    optimiser: Literal["sgd", "adam"]
-    learning_rate: float
-    momentum: float  # For Adam, its first beta.
+    epochs: int  # None are needed by a network that is all frozen.
+    batch_size: int = 32
+    optimiser: Literal["sgd", "adam"] = "adam"
+    learning_rate: float = 1e-3
+    momentum: float = 0.9  # For Adam, its first beta.
     weight_decay: float = 0.0
     schedule: Literal["steps", "cosine"] = "steps"
     milestones: tuple[int, ...] = ()
     milestone_factor: float = 0.2
     flip: bool = True
+    # Show pictures as other cameras might have taken them. A frozen encoder sees one such copy of each.
+    other_cameras: bool = False
     frozen_encoder: bool = False
+    # Once all is chosen, fit the SVM again with the validation pictures added.
+    refit: bool = False
+    # Added to that SVM's score for sandstorm. In unfamiliar scenes it misses more storms than it invents.
+    storm_lean: float = 0.0
     keep_best_epoch: bool = False
     min_epochs: int = 0
     patience: int | None = None
@@ -38,9 +44,31 @@ class NetworkEntry:
     attention_unit: str
     attention_meaning: str
     presets: dict[str, Recipe]
+    backbone: str = ""  # Unless the recipe names its own.
+    # Rounding to integers ruins the features of DINOv2, ConvNeXt and MobileNetV3.
+    suits_integers: bool = False
+    is_for_studies_only: bool = False
 
 
+def _for_studies(title: str, class_path: str) -> NetworkEntry:
+    presets = dict.fromkeys(PRESETS, Recipe(resize=224, crop=224, epochs=0, frozen_encoder=True))
+    return NetworkEntry(title, "", None, class_path, True, (), "", "", presets, is_for_studies_only=True)
+
+
+def ensemble_of(*members: str) -> Recipe:
+    frozen = Recipe(resize=224, crop=224, epochs=0, frozen_encoder=True, other_cameras=True, refit=True)
+    return replace(frozen, storm_lean=0.15, options={"members": members})
+
+
+def _fine_tuning(weights: str, epochs: int, learning_rate: float) -> Recipe:
+    recipe = Recipe(224, 224, epochs, learning_rate=learning_rate, schedule="cosine", other_cameras=True)
+    return replace(recipe, options={"weights": weights})
+
+
+DINO_SMALL, DINO_BASE = "vit_small_patch14_dinov2.lvd142m", "vit_base_patch14_dinov2.lvd142m"
+CONVNEXT, MOBILENET, RESNET = "convnext_tiny.fb_in22k", "mobilenetv3_large_100.ra_in1k", "resnet50.tv_in1k"
 PRESETS = ("paper", "quick")
+AUTO, AUTO_MINUTES = "auto", 15
 PROBE_LENGTH = 768
 PROBE_RECIPE = Recipe(
     resize=224,
@@ -53,6 +81,7 @@ PROBE_RECIPE = Recipe(
     schedule="cosine",
     flip=False,
     frozen_encoder=True,
+    refit=True,
 )
 NETWORKS = {
     "mmfn": NetworkEntry(
@@ -64,6 +93,8 @@ NETWORKS = {
         attention_names=("Salient responses",),
         attention_unit="Share of channels",
         attention_meaning="Bright places supplied the most responses to the attentive maps.",
+        backbone=RESNET,
+        suits_integers=True,
         presets={
             "paper": Recipe(
                 resize=252,
@@ -100,6 +131,7 @@ NETWORKS = {
         attention_names=("3×3 stream", "5×5 stream", "7×7 stream"),
         attention_unit="Attention weight",
         attention_meaning="Bright places are those whose features each stream weighted most.",
+        suits_integers=True,
         presets={
             "paper": Recipe(
                 resize=224,
@@ -136,6 +168,56 @@ NETWORKS = {
         attention_names=("Class token",),
         attention_unit="Share of the strongest",
         attention_meaning="Bright places are those that DINOv2's last layer attended to most.",
+        backbone=DINO_SMALL,
         presets=dict.fromkeys(PRESETS, PROBE_RECIPE),
     ),
+    "ensemble": NetworkEntry(
+        title="Ensemble",
+        summary="for either task, and for cameras it has not seen: several frozen networks and the weather",
+        task=None,
+        class_path="ml.networks.ensemble:Ensemble",
+        uses_weather=True,
+        attention_names=("First member",),
+        attention_unit="Share of the strongest",
+        attention_meaning="Bright places are those that the ensemble's first network attended to most.",
+        presets={
+            "paper": ensemble_of(DINO_SMALL, CONVNEXT, MOBILENET, DINO_BASE),
+            "quick": ensemble_of(DINO_SMALL, CONVNEXT, MOBILENET),
+        },
+    ),
+    "finetuned": NetworkEntry(
+        title="Fine-tuned",
+        summary="for either task, when predictions must be cheap: a pretrained network, trained whole",
+        task=None,
+        class_path="ml.networks.pretrained:Pretrained",
+        uses_weather=False,
+        attention_names=("Evidence",),
+        attention_unit="Share of the strongest",
+        attention_meaning="Bright places speak most for the predicted class.",
+        presets={"paper": _fine_tuning(CONVNEXT, 20, 1e-4), "quick": _fine_tuning(MOBILENET, 8, 5e-4)},
+    ),
+    "patterns": _for_studies("Binary patterns", "ml.networks.textures:BinaryPatterns"),
+    "words": _for_studies("Visual words", "ml.networks.textures:VisualWords"),
 }
+TRAINABLE = {key: entry for key, entry in NETWORKS.items() if not entry.is_for_studies_only}
+MODEL_CHOICES = (AUTO, *TRAINABLE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One network to train, and how."""
+
+    title: str
+    network: str
+    preset: str
+    recipe: Recipe
+
+    @property
+    def uses_weather(self) -> bool:
+        return self.recipe.options.get("weather", NETWORKS[self.network].uses_weather) not in ("none", False)
+
+
+def plan_for(network: str, preset: str, title: str = "", **options: Any) -> Plan:
+    entry = NETWORKS[network]
+    recipe = replace(entry.presets[preset], options=entry.presets[preset].options | options)
+    return Plan(title or f"{entry.title}, {preset}", network, preset, recipe)

@@ -1,17 +1,17 @@
 """The multi-evidence and multi-modal fusion network. docs/models.md lists where it departs from the paper."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ml.networks.backbones import load_weights
-from ml.networks.base import Encoding, Network, Output
+from ml.networks import backbones
+from ml.networks.base import READINGS, Block, Encoding, FrozenParts, Network, Output, flagged, with_readings
+from ml.networks.catalog import RESNET
 
-BACKBONE = "resnet50.tv_in1k"
 FEATURES = 2048
 SHALLOW_CHANNELS = 512
 DISCARDED_RESPONSES = 5
@@ -32,6 +32,13 @@ def attentive_maps(activations: Tensor, n: int) -> tuple[Tensor, Tensor]:
     votes = (values > 0).flatten(1).float()
     salience = votes.new_zeros(batch, height * width).scatter_add(1, positions.flatten(1), votes) / channels
     return values.reshape(batch, channels, n, n), salience.view(batch, 1, height, width)
+
+
+def random_maps(activations: Tensor, n: int) -> Tensor:
+    """Variant 7: each channel's responses at n×n places of its own, drawn once."""
+    flat = activations.flatten(2)
+    places = torch.rand(flat.shape[1:], generator=torch.Generator().manual_seed(0)).topk(n * n).indices
+    return flat.gather(2, places.to(flat.device).expand(len(flat), -1, -1))
 
 
 def fuse(visual: Tensor, weather: Tensor, weights: tuple[float, float]) -> Tensor:
@@ -55,11 +62,11 @@ class WeatherNetwork(nn.Module):
             # The flags learn nothing unless some readings go missing, singly and whole.
             absent = absent | (torch.rand_like(weather) < WEATHER_HIDING_RATE / 4)
             absent = absent | (torch.rand_like(weather[:, :1]) < WEATHER_HIDING_RATE)
-        return self.layers(torch.cat([weather.masked_fill(absent, 0.5), absent.float()], dim=1))
+        return self.layers(flagged(weather, absent))
 
 
 class MMFN(Network):
-    feature_blocks = ("global", "weather", "local", "weather")
+    """The defaults are the paper's network, and the last four arguments make its variants."""
 
     def __init__(
         self,
@@ -68,58 +75,98 @@ class MMFN(Network):
         global_weights: tuple[float, float] = (0.3, 0.7),
         local_weights: tuple[float, float] = (0.3, 0.7),
         loss_weights: tuple[float, float] = (1.0, 1.0),
+        streams: Sequence[str] = ("global", "local"),
+        weather: Literal["fused", "joined", "none"] = "fused",
+        single_fusion: bool = False,
+        random_responses: bool = False,
     ) -> None:
         super().__init__()
-        self.n, self.loss_weights = n, loss_weights
-        self.global_weights, self.local_weights = global_weights, local_weights
-        self.main: Any = timm.create_model(BACKBONE, num_classes=0)
-        self.attentive = nn.Sequential(
-            nn.Dropout(0.5),
-            nn.Conv2d(SHALLOW_CHANNELS, 512, kernel_size=3, stride=2),
-            nn.BatchNorm2d(512),
-            nn.LeakyReLU(SLOPE),
-            nn.Conv2d(512, FEATURES, kernel_size=1),
-            nn.BatchNorm2d(FEATURES),
-            nn.LeakyReLU(SLOPE),
-            nn.AdaptiveAvgPool2d(1),
-            nn.Flatten(),
-        )
-        self.weather = WeatherNetwork()
-        self.fc5 = nn.Linear(2 * FEATURES, class_count)
-        self.fc6 = nn.Linear(2 * FEATURES, class_count)
-        for part in (self.attentive, self.weather, self.fc5, self.fc6):
-            part.apply(_initialise)
+        self.n, self.loss_weights, self.streams = n, loss_weights, tuple(streams)
+        self.weights = {"global": global_weights, "local": local_weights}
+        self.weather_use, self.random_responses = weather, random_responses
+        self.main = backbones.create(RESNET)
+        if "global" not in streams:
+            del self.main.layer2[1:], self.main.layer3, self.main.layer4
+        if "local" in streams:
+            self.attentive = _attentive_network().apply(_initialise)
+        if weather == "fused":
+            self.weather = WeatherNetwork().apply(_initialise)
+        # What each loss sees.
+        self.fusions = [self.streams] if single_fusion else [(stream,) for stream in streams]
+        fused = [Block("weather", FEATURES)] * (weather == "fused")
+        for name, fusion in zip(("fc5", "fc6"), self.fusions, strict=False):
+            blocks = [*(Block(stream, FEATURES) for stream in fusion), *fused]
+            self.add_module(name, nn.Linear(len(blocks) * FEATURES, class_count).apply(_initialise))
+            self.feature_blocks += tuple(blocks)
+        self.feature_blocks += (READINGS,) * (weather == "joined")
         self.constrain()
 
     def load_pretrained(self, folder: Path | None) -> None:
-        load_weights(self.main, BACKBONE, folder)
+        backbones.load_weights(self.main, RESNET, folder)
 
     def encode(self, images: Tensor) -> Encoding:
+        shallow = self._shallow(images)
+        maps, salience = self._local(shallow)
+        parts = [self._global(shallow) if stream == "global" else maps for stream in self.streams]
+        return Encoding(torch.cat(parts, dim=1), salience)
+
+    def frozen_parts(self) -> FrozenParts:
+        responses = f"{self.n} {'random' if self.random_responses else 'strongest'}"
+        parts = {
+            "global": (f"{RESNET} mean", lambda images: self._global(self._shallow(images))),
+            "local": (f"{RESNET} {responses}", lambda images: self._local(self._shallow(images))[0]),
+        }
+        return dict(parts[stream] for stream in self.streams)
+
+    def _shallow(self, images: Tensor) -> Tensor:
         main = self.main
-        mean, std = (images.new_tensor(main.pretrained_cfg[name]).view(3, 1, 1) for name in ("mean", "std"))
-        stem = main.maxpool(main.act1(main.bn1(main.conv1((images - mean) / std))))
+        stem = main.maxpool(main.act1(main.bn1(main.conv1(backbones.normalised(images, main)))))
         # The paper's conv3_x is layer2.
-        shallow = main.layer2[0](main.layer1(stem))
-        global_features = main.layer4(main.layer3(main.layer2[1:](shallow))).mean(dim=(2, 3))
-        maps, salience = attentive_maps(shallow, self.n)
-        return Encoding(torch.cat([global_features, maps.flatten(1)], dim=1), salience)
+        return main.layer2[0](main.layer1(stem))
+
+    def _global(self, shallow: Tensor) -> Tensor:
+        for block in (*list(self.main.layer2)[1:], self.main.layer3, self.main.layer4):
+            shallow = block(shallow)
+        return shallow.float().mean(dim=(2, 3))
+
+    def _local(self, shallow: Tensor) -> tuple[Tensor, Tensor]:
+        maps, salience = attentive_maps(shallow.float(), self.n)
+        return (random_maps(shallow.float(), self.n) if self.random_responses else maps).flatten(1), salience
 
     def forward(self, visual: Tensor, weather: Tensor) -> Output:
-        maps = visual[:, FEATURES:].unflatten(1, (SHALLOW_CHANNELS, self.n, self.n))
-        weather_features = self.weather(weather)
-        concat1 = fuse(visual[:, :FEATURES], weather_features, self.global_weights)
-        concat2 = fuse(self.attentive(maps), weather_features, self.local_weights)
-        return Output((self.fc5(concat1), self.fc6(concat2)), torch.cat([concat1, concat2], dim=1))
+        seen = {"global": visual[:, :FEATURES]}
+        if "local" in self.streams:
+            maps = visual[:, -SHALLOW_CHANNELS * self.n**2 :].unflatten(1, (SHALLOW_CHANNELS, self.n, self.n))
+            seen["local"] = self.attentive(maps).mean(dim=(2, 3))
+        inputs = [torch.cat([seen[stream] for stream in fusion], dim=1) for fusion in self.fusions]
+        if self.weather_use == "fused":
+            felt = self.weather(weather)
+            inputs = [fuse(one, felt, self.weights[self.fusions[at][0]]) for at, one in enumerate(inputs)]
+        logits = tuple(self.get_submodule(f"fc{5 + at}")(one) for at, one in enumerate(inputs))
+        features = torch.cat(inputs, dim=1)
+        return Output(logits, with_readings(features, weather) if self.weather_use == "joined" else features)
 
     def loss(self, output: Output, targets: Tensor) -> Tensor:
         """Equation 6."""
-        first, second = (functional.cross_entropy(logits, targets) for logits in output.logits)
-        return self.loss_weights[0] * first + self.loss_weights[1] * second
+        pairs = zip(self.loss_weights, output.logits, strict=False)
+        return torch.stack([weight * functional.cross_entropy(one, targets) for weight, one in pairs]).sum()
 
     @torch.no_grad()
     def constrain(self) -> None:
-        for parameter in self.weather.parameters():
+        for parameter in self.weather.parameters() if self.weather_use == "fused" else ():
             parameter.clamp_(-WEIGHT_BOX, WEIGHT_BOX)
+
+
+def _attentive_network() -> nn.Sequential:
+    return nn.Sequential(
+        nn.Dropout(0.5),
+        nn.Conv2d(SHALLOW_CHANNELS, 512, kernel_size=3, stride=2),
+        nn.BatchNorm2d(512),
+        nn.LeakyReLU(SLOPE),
+        nn.Conv2d(512, FEATURES, kernel_size=1),
+        nn.BatchNorm2d(FEATURES),
+        nn.LeakyReLU(SLOPE),
+    )
 
 
 def _initialise(layer: nn.Module) -> None:

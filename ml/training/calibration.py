@@ -4,16 +4,28 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+# Validation sets are small, so a challenger must win clearly, not by luck: by this share of the log loss,
+# and by this many standard errors.
+CLEAR_GAIN, STANDARD_ERRORS = 0.03, 2
 
-def fit_temperature(scores: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
-    """The divisor of `scores` (examples, classes) that best predicts `targets`, and its mean log loss.
+
+def fit_temperature(scores: np.ndarray, targets: np.ndarray) -> tuple[float, np.ndarray]:
+    """The divisor of `scores` (examples, classes) that best predicts `targets`, and each one's log loss.
 
     Its logarithm has a standard normal prior, or a small set without mistakes would ask for certainty.
     """
 
-    def loss(log_temperature: float) -> float:
+    def losses(log_temperature: float) -> np.ndarray:
         log_probabilities = log_softmax(scores.astype(float) / np.exp(log_temperature), axis=1)
-        return log_temperature**2 / 2 - log_probabilities[np.arange(len(targets)), targets].sum()
+        return -log_probabilities[np.arange(len(targets)), targets]
 
-    best = minimize_scalar(loss, bounds=(-5, 5), method="bounded")
-    return float(np.exp(best.x)), float(best.fun) / len(targets)
+    best = minimize_scalar(lambda value: value**2 / 2 + losses(value).sum(), bounds=(-5, 5), method="bounded")
+    return float(np.exp(best.x)), losses(best.x)
+
+
+def is_clearly_lower(losses: np.ndarray, usual: np.ndarray) -> bool:
+    """Both are log losses of the same examples."""
+    gains = usual - losses
+    return bool(
+        gains.mean() > max(CLEAR_GAIN * usual.mean(), STANDARD_ERRORS * gains.std() / len(gains) ** 0.5)
+    )

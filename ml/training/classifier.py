@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from ml.device import best_device
 from ml.progress import Progress, Step, within
 from ml.training.calibration import fit_temperature
-from ml.training.data import INFERENCE_BATCH, TrainingData
-from ml.training.svm import Svm, fit_svm
+from ml.training.data import BATCH, TrainingData
+from ml.training.svm import Choice, Labelled, Svm, choose_svm
 
 # The kernel matrix grows with the square of this.
 MAX_SVM_ROWS = 9000
@@ -18,62 +18,66 @@ SENSOR_FAILURE_RATE = 0.35
 
 class Classifier(NamedTuple):
     svm: Svm | None
+    choice: Choice | None
     temperature: float
-    description: str
+
+    def __str__(self) -> str:
+        return f"SVM on {len(self.choice.centre):,} features: {self.choice}" if self.choice else "Softmax"
 
 
-class Outputs(NamedTuple):
-    logits: Tensor
-    features: Tensor
-    targets: np.ndarray
-
-
-def fit_classifier(data: TrainingData, train: Tensor, validation: Tensor, progress: Progress) -> Classifier:
-    held = _outputs(data, validation, within(progress, 0, 0.1))
-    if not data.network.feature_blocks:
-        return Classifier(None, fit_temperature(held.logits.numpy(), held.targets)[0], "Softmax")
+def fit_classifier(
+    data: TrainingData, targets: Tensor, train: Tensor, validation: Tensor, progress: Progress
+) -> Classifier:
+    network = data.network
+    held = svm_rows(data, targets, validation, within(progress, 0, 0.1))
+    if not network.feature_blocks:
+        return Classifier(None, None, fit_temperature(held.features.numpy(), held.targets)[0])
+    seen = svm_rows(data, targets, train, within(progress, 0.1, 0.5))
     has_weather = bool(data.weather[train].isfinite().any())
-    rows = _thinned(train, data.targets[train].cpu(), MAX_SVM_ROWS // 3 if has_weather else MAX_SVM_ROWS)
-    seen = _outputs(data, rows, within(progress, 0.1, 0.5))
     blocks = [
-        "unused" if name == "weather" and not has_weather else name for name in data.network.feature_blocks
+        block._replace(name="unused") if block.name == "weather" and not has_weather else block
+        for block in network.feature_blocks
     ]
-    svm, choice = fit_svm(
-        seen.features, seen.targets, held.features, held.targets, blocks, within(progress, 0.5, 1)
-    )
-    temperature, _ = fit_temperature(svm.scores(held.features).numpy(), held.targets)
-    return Classifier(svm, temperature, f"SVM on {seen.features.shape[1]:,} features: {choice}")
-
-
-def _thinned(rows: Tensor, targets: Tensor, most: int) -> Tensor:
-    """About `most` of `rows`, with every class in proportion."""
-    share = min(1, most / len(rows))
-    by_class = [rows[targets == target] for target in targets.unique()]
-    return torch.cat(
-        [part[torch.randperm(len(part))[: max(1, round(len(part) * share))]] for part in by_class]
-    )
+    choice = choose_svm(seen, held, blocks, network.has_common_scale, within(progress, 0.5, 1))
+    svm = choice.fit(seen)
+    return Classifier(svm, choice, fit_temperature(svm(held.features).numpy(), held.targets)[0])
 
 
 @torch.no_grad()
-def _outputs(data: TrainingData, rows: Tensor, progress: Progress) -> Outputs:
+def svm_rows(data: TrainingData, targets: Tensor, rows: Tensor, progress: Progress) -> Labelled:
+    """The features, or the logits of a network without an SVM, for a bounded share of `rows`.
+
+    Pictures as they are come first. Up to two thirds as many again have failed sensors, so that the
+    classifier meets every case.
+    """
+    has_weather = bool(data.weather[rows].isfinite().any())
+    rows = _thinned(data, targets, rows, MAX_SVM_ROWS * 3 // 5 if has_weather else MAX_SVM_ROWS)
     parts = []
-    for done, batch in enumerate(rows.split(INFERENCE_BATCH)):
-        progress(Step(done * INFERENCE_BATCH / len(rows), "Extracting features"))
+    for done, batch in enumerate(rows.split(BATCH)):
+        progress(Step(done * BATCH / len(rows), "Extracting features"))
         origins, weather = _with_failed_sensors(data.weather[batch])
-        output = data.network(data.visual(batch)[origins], weather)
-        parts.append((output.logits[0].cpu(), output.features.cpu(), data.targets[batch][origins].cpu()))
-    logits, features, targets = (torch.cat(column) for column in zip(*parts, strict=True))
-    return Outputs(logits, features, targets.numpy())
+        output = data.network(data.visual(data.fetch(batch))[origins], weather.to(best_device()))
+        features = output.features if data.network.feature_blocks else output.logits[0]
+        parts.append((features.cpu(), targets[batch][origins]))
+    features, classes = (torch.cat(column) for column in zip(*parts, strict=True))
+    return Labelled(features, classes.numpy())
+
+
+def _thinned(data: TrainingData, targets: Tensor, rows: Tensor, most: int) -> Tensor:
+    """About `most` of `rows`, with every class in proportion. Camera copies are the first to go."""
+    is_copy = torch.tensor([data.examples[row].is_camera_copy for row in rows.tolist()])
+    rows, share = rows[(is_copy + torch.rand(len(rows))).argsort()], min(1, most / len(rows))
+    by_class = [rows[targets[rows] == target] for target in targets[rows].unique()]
+    return torch.cat([part[: max(1, round(len(part) * share))] for part in by_class])
 
 
 def _with_failed_sensors(weather: Tensor) -> tuple[Tensor, Tensor]:
-    """Each reading again with all and with some values absent, so that the classifier meets every case.
+    """Every third reading again with all values absent, and every third with some.
 
     Also gives the row that each one came from.
     """
-    everyone = torch.arange(len(weather), device=weather.device)
+    everyone = torch.arange(len(weather))
     measured = everyone[weather.isfinite().any(dim=1)]
-    blank = torch.full_like(weather[measured], torch.nan)
-    partial = weather[measured].masked_fill(torch.rand_like(blank) < SENSOR_FAILURE_RATE, torch.nan)
-    has_some = partial.isfinite().any(dim=1)
-    return torch.cat([everyone, measured, measured[has_some]]), torch.cat([weather, blank, partial[has_some]])
+    blank, partial = weather[measured[::3]] * torch.nan, weather[measured[1::3]]
+    partial = partial.masked_fill(torch.rand_like(partial) < SENSOR_FAILURE_RATE, torch.nan)
+    return torch.cat([everyone, measured[::3], measured[1::3]]), torch.cat([weather, blank, partial])

@@ -1,93 +1,99 @@
 """Pictures decoded once into a file-backed array, and served in batches."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ml.errors import InputError
-from ml.images import square_pixels
-from ml.networks.base import Network
+from ml.device import best_device, mixed_precision
+from ml.machine import cores
+from ml.networks.base import FrozenParts, Network, as_images
 from ml.networks.catalog import Recipe
 from ml.progress import Progress, Step
+from ml.streams import ahead, batched
+from ml.training.cache import STORED_AS, EncodingCache
 from ml.training.examples import Example
+from ml.training.pixels import augment, centre_crop, read_centre, read_pixels
+from ml.training.weather import WeatherRanges, scale_weather
 
-INFERENCE_BATCH = 8
-
-
-def read_pixels(examples: Sequence[Example], side: int) -> Tensor:
-    """Uint8 of shape (examples, side, side, 3)."""
-    pictures = []
-    for example in examples:
-        try:
-            pictures.append(square_pixels(example.path, side))
-        except InputError as error:
-            raise InputError(f"{example.path}: {error}") from None
-    return torch.from_numpy(np.stack(pictures))
+BATCH = 16
 
 
-def centre_crop(pixels: Tensor, crop: int) -> Tensor:
-    margin = (pixels.shape[1] - crop) // 2
-    return pixels[:, margin : margin + crop, margin : margin + crop]
+def to_images(pixels: np.ndarray) -> Tensor:
+    return as_images(torch.from_numpy(pixels).to(best_device()))
 
 
-@torch.no_grad()
-def encode(network: Network, recipe: Recipe, pixels: Tensor) -> Tensor:
-    return network.encode_pixels(centre_crop(pixels, recipe.crop)).visual.cpu()
-
-
-def augment(pixels: Tensor, crop: int, flip: bool) -> Tensor:
-    """A random crop of each picture, mirrored half of the time if `flip` is set."""
-    corners = torch.randint(pixels.shape[1] - crop + 1, (len(pixels), 2)).tolist()
-    crops = [
-        one[top : top + crop, left : left + crop] for one, (top, left) in zip(pixels, corners, strict=True)
-    ]
-    return torch.stack([one.flip(1) if flip and torch.rand(()) < 0.5 else one for one in crops])
+def named_parts(network: Network, recipe: Recipe) -> FrozenParts:
+    return {f"{name} {recipe.resize} {recipe.crop}": part for name, part in network.frozen_parts().items()}
 
 
 class TrainingData:
-    """Pixels, or their encodings if the recipe freezes the encoder, with weather and class numbers."""
+    """Pixels, or their encodings if the recipe freezes the encoder, with their weather."""
 
-    def __init__(self, network: Network, recipe: Recipe, weather: np.ndarray, targets: Sequence[int]) -> None:
-        device = next(network.parameters()).device
-        self.network, self.recipe = network, recipe
-        self.weather = torch.from_numpy(weather).to(device)
-        self.targets = torch.tensor(targets, device=device)
+    def __init__(
+        self, network: Network, recipe: Recipe, examples: Sequence[Example], ranges: WeatherRanges
+    ) -> None:
+        self.network, self.recipe, self.examples = network, recipe, examples
+        self.weather = torch.from_numpy(scale_weather([one.weather for one in examples], ranges))
 
-    def load(self, examples: Sequence[Example], scratch: Path, progress: Progress) -> None:
+    def load(self, cache: EncodingCache, scratch: Path, progress: Progress) -> None:
         self.network.eval()
-        for start in range(0, len(examples), INFERENCE_BATCH):
-            progress(Step(start / len(examples), f"Reading images: {start:,} of {len(examples):,}"))
-            batch = self._read(examples[start : start + INFERENCE_BATCH])
-            if start == 0:
-                self.rows = _file_backed_like(batch.numpy(), len(examples), scratch)
-            self.rows[start : start + len(batch)] = batch
+        total = len(self.examples)
+        for done, row in enumerate(self._encodings(cache) if self.recipe.frozen_encoder else self._pixels()):
+            if done == 0:
+                self.rows = _file_backed_like(row, total, scratch)
+            self.rows[done] = row
+            if done % BATCH == 0:
+                progress(Step(done / total, f"Reading images: {done:,} of {total:,}"))
 
-    def _read(self, examples: Sequence[Example]) -> Tensor:
-        if not self.recipe.frozen_encoder:
-            return read_pixels(examples, self.recipe.resize)
-        known = [example.encoding for example in examples if example.encoding is not None]
-        if len(known) == len(examples):
-            return torch.from_numpy(np.stack(known))
-        return encode(self.network, self.recipe, read_pixels(examples, self.recipe.resize))
+    def _pixels(self) -> Iterator[np.ndarray]:
+        return ahead(lambda one: read_pixels(one, self.recipe.resize), self.examples, cores())
 
-    def visual(self, indices: Tensor) -> Tensor:
-        """The encodings of these examples, augmented if the network is in training mode."""
-        rows, recipe = self.rows[indices], self.recipe
-        if recipe.frozen_encoder:
-            return rows.to(self.weather.device)
-        pixels = (
-            augment(rows, recipe.crop, recipe.flip)
-            if self.network.training
-            else centre_crop(rows, recipe.crop)
+    def _encodings(self, cache: EncodingCache) -> Iterator[np.ndarray]:
+        parts = named_parts(self.network, self.recipe)
+
+        def missing(batch: list[Example]) -> tuple[list[Example], list[str]]:
+            unknown = [one for one in batch if one.encoding is None]
+            return batch, [name for name in parts if not all(cache.has(name, one) for one in unknown)]
+
+        def read(task: tuple[list[Example], list[str]]) -> tuple[list[Example], list[str], list[np.ndarray]]:
+            batch, names = task
+            return batch, names, [read_centre(one, self.recipe) for one in batch if names]
+
+        for batch, names, pixels in ahead(read, map(missing, batched(self.examples, BATCH)), cores()):
+            for name in names:
+                with torch.no_grad(), mixed_precision():
+                    vectors = parts[name](to_images(np.stack(pixels))).float().cpu().numpy()
+                cache.put(name, batch, vectors)
+            for one in batch:
+                known = [cache.get(name, one) for name in parts] if one.encoding is None else [one.encoding]
+                yield np.concatenate(known, dtype=STORED_AS)  # type: ignore[arg-type]
+
+    def fetch(self, rows: Tensor, seed: Sequence[int] | None = None) -> Tensor:
+        """What `visual` takes, augmented if there is a `seed`. Threads may call it."""
+        stored = self.rows[rows.numpy()]
+        if not self.recipe.frozen_encoder and seed is None:
+            stored = np.ascontiguousarray(centre_crop(stored, self.recipe.crop))
+        elif not self.recipe.frozen_encoder:
+            random = np.random.default_rng(seed)
+            stored = np.stack([augment(one, self.recipe, random) for one in stored])
+        return (
+            torch.from_numpy(stored).pin_memory() if torch.cuda.is_available() else torch.from_numpy(stored)
         )
-        return self.network.encode_pixels(pixels).visual
+
+    def visual(self, fetched: Tensor) -> Tensor:
+        """Only the encoder runs in 16 bits: MMFN's weather features are too small for them."""
+        fetched = fetched.to(best_device(), non_blocking=True)
+        if self.recipe.frozen_encoder:
+            return fetched.float()
+        with mixed_precision():
+            return self.network.encode(as_images(fetched)).visual.float()
 
 
-def _file_backed_like(batch: np.ndarray, length: int, scratch: Path) -> Tensor:
+def _file_backed_like(row: np.ndarray, length: int, scratch: Path) -> np.ndarray:
     # The mapping outlives the nameless file, so even a killed run leaves nothing behind.
     with tempfile.TemporaryFile(dir=scratch) as file:
-        return torch.from_numpy(np.memmap(file, batch.dtype, "w+", shape=(length, *batch.shape[1:])))
+        return np.asarray(np.memmap(file, row.dtype, "w+", shape=(length, *row.shape)))

@@ -2,20 +2,22 @@
 
 import copy
 import math
-from collections.abc import Callable
+from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.optim import SGD, Adam, Optimizer
-from torch.optim.lr_scheduler import LambdaLR
 
+from ml.device import best_device, half_type
 from ml.errors import InputError
+from ml.machine import cores
 from ml.networks.base import Output
 from ml.networks.catalog import Recipe
 from ml.progress import Progress, Step, within
+from ml.streams import ahead
+from ml.training.checkpoint import Checkpoint, Curve
 from ml.training.data import TrainingData
-
-Curve = list[dict[str, float]]
 
 
 def learning_rate_factor(recipe: Recipe, epochs_done: float) -> float:
@@ -24,86 +26,103 @@ def learning_rate_factor(recipe: Recipe, epochs_done: float) -> float:
     return recipe.milestone_factor ** sum(epochs_done >= milestone for milestone in recipe.milestones)
 
 
-def fit(data: TrainingData, train: Tensor, validation: Tensor, progress: Progress) -> Curve:
-    """Train `data.network` on the rows `train`. Gives the losses and accuracies of each epoch."""
-    network, recipe = data.network, data.recipe
-    optimiser = _optimiser(data)
-    steps_per_epoch = len(_batches(train, recipe.batch_size))
-    schedule = LambdaLR(optimiser, lambda step: learning_rate_factor(recipe, step / steps_per_epoch))
+class Trainer:
+    """All chance in an epoch follows from the seed and its number, so a resumed run is the same run."""
 
-    def learn(loss: Tensor) -> None:
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-        network.constrain()
+    def __init__(self, data: TrainingData, targets: Tensor, seed: int) -> None:
+        self.data, self.network, self.recipe, self.seed = data, data.network, data.recipe, seed
+        self.targets, self.weather = targets.to(best_device()), data.weather.to(best_device())
+        self.optimiser = _optimiser(data)
+        self.scaler = torch.GradScaler(best_device().type, enabled=half_type() == torch.float16)
 
-    curve: Curve = []
-    best_epoch, best_weights = 0, None
-    for epoch in range(1, recipe.epochs + 1):
-        report = within(progress, (epoch - 1) / recipe.epochs, epoch / recipe.epochs)
-        stage = f"Epoch {epoch} of {recipe.epochs}"
-        point = {"epoch": float(epoch), **_epoch(data, train, validation, learn, report, stage)}
-        curve.append(point)
-        report(Step(1, stage, log=_describe(point), curve=point))
-        if recipe.keep_best_epoch and point is min(curve, key=lambda seen: seen["validation_loss"]):
-            best_epoch, best_weights = epoch, copy.deepcopy(network.state_dict())
-        if recipe.patience and epoch >= recipe.min_epochs and epoch - best_epoch >= recipe.patience:
-            break
-    if best_weights:
-        network.load_state_dict(best_weights)
-        progress(Step(1, "Trained", log=f"Kept epoch {best_epoch}, which had the lowest validation loss."))
-    network.eval()
-    return curve
+    def fit(self, train: Tensor, validation: Tensor, saved_at: Path, progress: Progress) -> Curve:
+        """Train on the rows `train`. Gives the losses and accuracies of each epoch."""
+        recipe, state = self.recipe, Checkpoint(saved_at, self.network, self.optimiser)
+        state.restore()
+        curve = state.curve
+        if curve:
+            progress(Step(len(curve) / recipe.epochs, "Resuming", log=f"Resumed after epoch {len(curve)}."))
+        while not self._is_finished(curve):
+            epoch = len(curve) + 1
+            report = within(progress, (epoch - 1) / recipe.epochs, epoch / recipe.epochs)
+            point = {
+                "epoch": float(epoch),
+                **self.run_epoch(epoch, "train", train, within(report, 0, 0.94)),
+                **self.run_epoch(epoch, "validation", validation, within(report, 0.94, 1)),
+            }
+            curve.append(point)
+            if recipe.keep_best_epoch and _best_epoch(curve) == epoch:
+                state.best_weights = copy.deepcopy(self.network.state_dict())
+            state.save(even_if_early=self._is_finished(curve))
+            report(Step(1, self._stage(epoch), log=_describe(point), curve=point))
+        if state.best_weights:
+            self.network.load_state_dict(state.best_weights)
+            log = f"Kept epoch {_best_epoch(curve)}, which had the lowest validation loss."
+            progress(Step(1, "Trained", log=log))
+        self.network.eval()
+        return curve
+
+    def run_epoch(self, epoch: int, phase: str, rows: Tensor, progress: Progress) -> dict[str, float]:
+        network, learns = self.network, phase == "train"
+        torch.manual_seed(int(np.random.default_rng([self.seed, epoch]).integers(2**31)))
+        shuffled = rows[torch.randperm(len(rows))] if learns else rows
+        # Batch normalisation cannot train on one example. Shuffling leaves out another each epoch.
+        batches = [batch for batch in shuffled.split(self.recipe.batch_size) if len(batch) > learns]
+
+        def fetch(step: int) -> tuple[Tensor, Tensor]:
+            seed = (self.seed, epoch, step) if learns else None
+            return batches[step], self.data.fetch(batches[step], seed)
+
+        network.train(learns)
+        # Summed on the device, since reading a number back would make a GPU wait at every step.
+        totals = torch.zeros(2, device=best_device())
+        for step, (batch, fetched) in enumerate(ahead(fetch, range(len(batches)), max(cores() // 2, 1))):
+            progress(Step(step / len(batches), self._stage(epoch)))
+            batch = batch.to(best_device(), non_blocking=True)
+            with torch.set_grad_enabled(learns):
+                output = network(self.data.visual(fetched), self.weather[batch])
+                loss = network.loss(output, self.targets[batch])
+            if learns:
+                self._learn(loss, epochs_done=epoch - 1 + step / len(batches))
+            totals += torch.stack([loss.detach() * len(batch), _count_correct(output, self.targets[batch])])
+        mean_loss, accuracy = (totals / sum(map(len, batches))).tolist()
+        if not math.isfinite(mean_loss):
+            raise InputError("Training diverged: the loss is no longer a number. Try another seed or preset.")
+        return {f"{phase}_loss": mean_loss, f"{phase}_accuracy": accuracy}
+
+    def _learn(self, loss: Tensor, epochs_done: float) -> None:
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.recipe.learning_rate * learning_rate_factor(self.recipe, epochs_done)
+        self.optimiser.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.network.constrain()
+
+    def _is_finished(self, curve: Curve) -> bool:
+        recipe = self.recipe
+        if recipe.patience and len(curve) >= max(recipe.min_epochs, 1):
+            return len(curve) >= min(_best_epoch(curve) + recipe.patience, recipe.epochs)
+        return len(curve) >= recipe.epochs
+
+    def _stage(self, epoch: int) -> str:
+        return f"Epoch {epoch} of {self.recipe.epochs}"
 
 
 def _optimiser(data: TrainingData) -> Optimizer:
     recipe, parameters = data.recipe, data.network.parameters()
+    rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimiser == "sgd":
-        return SGD(parameters, recipe.learning_rate, recipe.momentum, weight_decay=recipe.weight_decay)
-    return Adam(parameters, recipe.learning_rate, (recipe.momentum, 0.999), weight_decay=recipe.weight_decay)
+        return SGD(parameters, rate, recipe.momentum, weight_decay=decay, fused=True)
+    return Adam(parameters, rate, (recipe.momentum, 0.999), weight_decay=decay, fused=True)
 
 
-def _batches(rows: Tensor, size: int) -> list[Tensor]:
-    # Batch normalisation cannot train on one example. Shuffling leaves out another each epoch.
-    return [batch for batch in rows[torch.randperm(len(rows))].split(size) if len(batch) > 1]
+def _best_epoch(curve: Curve) -> int:
+    return int(min(curve, key=lambda point: point["validation_loss"])["epoch"])
 
 
-def _epoch(
-    data: TrainingData,
-    train: Tensor,
-    validation: Tensor,
-    learn: Callable[[Tensor], None],
-    progress: Progress,
-    stage: str,
-) -> dict[str, float]:
-    network, size = data.network, data.recipe.batch_size
-    phases = (
-        ("train", _batches(train, size), 0.0, 0.94),
-        ("validation", list(validation.split(size)), 0.94, 1),
-    )
-    point: dict[str, float] = {}
-    for phase, batches, start, end in phases:
-        network.train(phase == "train")
-        loss_sum = correct = 0.0
-        for done, rows in enumerate(batches):
-            within(progress, start, end)(Step(done / len(batches), stage))
-            with torch.set_grad_enabled(network.training):
-                output = network(data.visual(rows), data.weather[rows])
-                loss = network.loss(output, data.targets[rows])
-            if network.training:
-                learn(loss)
-            loss_sum += loss.item() * len(rows)
-            correct += _count_correct(output, data.targets[rows])
-        if not math.isfinite(loss_sum):
-            raise InputError("Training diverged: the loss is no longer a number. Try another seed or preset.")
-        count = sum(map(len, batches))
-        point |= {f"{phase}_loss": loss_sum / count, f"{phase}_accuracy": correct / count}
-    return point
-
-
-def _count_correct(output: Output, targets: Tensor) -> int:
-    return int((torch.stack(output.logits).softmax(dim=2).sum(dim=0).argmax(dim=1) == targets).sum())
+def _count_correct(output: Output, targets: Tensor) -> Tensor:
+    return (torch.stack(output.logits).softmax(dim=2).sum(dim=0).argmax(dim=1) == targets).sum()
 
 
 def _describe(point: dict[str, float]) -> str:

@@ -1,102 +1,77 @@
-"""A trained model, and its two files: model.safetensors and model.json."""
+"""A model, opened for predicting. It loads torch only if its fastest form needs it."""
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
-from torch import Tensor
+import numpy as np
+from PIL import Image
 
-from ml.device import best_device
-from ml.errors import InputError
-from ml.networks.base import Network, build_network
-from ml.training.data import INFERENCE_BATCH, centre_crop, read_pixels
-from ml.training.examples import Example, Prediction, WeatherRanges, scale_weather
-from ml.training.svm import Svm
+from ml.images import squeezed
+from ml.inference import forms
+from ml.machine import cores
+from ml.networks.catalog import Recipe
+from ml.streams import ahead, batched
+from ml.training.card import Card
+from ml.training.examples import Example, Prediction, Weather
+from ml.training.pixels import centre_crop, read_centre
+from ml.training.weather import scale_weather, screen
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from ml.training.trained import Trained
 
-
-@dataclass(frozen=True)
-class Card:
-    """All that is needed to use the weights, and to know where they came from."""
-
-    network: str
-    preset: str
-    recipe: dict[str, Any]
-    classes: list[str]
-    weather_ranges: WeatherRanges
-    classifier: str
-    temperature: float
-    parameters: int
-    seed: int
-    snapshot: str
-    device: str
-    curve: list[dict[str, float]]
-    metrics: dict[str, Any] = field(default_factory=dict)
-    format_version: int = FORMAT_VERSION
+Seen = tuple[np.ndarray, Weather]
 
 
 @dataclass
 class Model:
     card: Card
-    network: Network
-    svm: Svm | None
-
-    def predict(self, examples: Sequence[Example]) -> Iterator[Prediction]:
-        for start in range(0, len(examples), INFERENCE_BATCH):
-            yield from self._predict_batch(examples[start : start + INFERENCE_BATCH])
-
-    @torch.no_grad()
-    def _predict_batch(self, examples: Sequence[Example]) -> list[Prediction]:
-        card = self.card
-        pixels = centre_crop(read_pixels(examples, card.recipe["resize"]), card.recipe["crop"])
-        visual, attention = self.network.encode_pixels(pixels)
-        weather = torch.from_numpy(scale_weather(examples, card.weather_ranges)).to(visual.device)
-        output = self.network(visual, weather)
-        scores = self.svm.scores(output.features.cpu()) if self.svm else output.logits[0].cpu()
-        probabilities = (scores.double() / card.temperature).softmax(dim=1)
-        return [
-            Prediction(
-                card.classes[int(row.argmax())],
-                dict(zip(card.classes, row.tolist(), strict=True)),
-                maps.numpy(),
-                {
-                    name: value
-                    for name in card.weather_ranges
-                    if (value := example.weather.get(name)) is not None
-                },
-            )
-            for example, row, maps in zip(examples, probabilities, attention.cpu(), strict=True)
-        ]
-
-    def save(self, folder: Path) -> None:
-        parts = {"network": self.network.state_dict(), "svm": vars(self.svm) if self.svm else {}}
-        tensors = {f"{part}.{name}": value for part, named in parts.items() for name, value in named.items()}
-        save_file(
-            {name: value.cpu().contiguous() for name, value in tensors.items()}, folder / "model.safetensors"
-        )
-        (folder / "model.json").write_text(json.dumps(asdict(self.card), indent=1), encoding="utf-8")
+    form: str
+    run: forms.Run
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        try:
-            fields = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-            tensors = load_file(folder / "model.safetensors")
-        except (OSError, ValueError, SafetensorError) as error:
-            raise InputError(f"The model's files are missing or damaged: {error}") from None
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InputError("This model was written by a later release. Upgrade skysift to use it.")
-        card = Card(**fields)
-        network = build_network(card.network, len(card.classes), card.recipe["options"], best_device())
-        network.load_state_dict(_part(tensors, "network."))
-        svm = _part(tensors, "svm.")
-        return cls(card, network.eval(), Svm(**svm) if svm else None)
+    def load(cls, folder: Path, form: str | None = None) -> Self:
+        """In the fastest form that passed its check and runs here, unless `form` names another."""
+        card = Card.load(folder)
 
+        def in_torch() -> "Trained":
+            from ml.training.trained import Trained
 
-def _part(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
+            return Trained.load(folder, card)
+
+        form = form or forms.fastest_here(folder, card)
+        return cls(card, form, forms.open_form(form, folder, in_torch))
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(**self.card.recipe)
+
+    def pixels(self, picture: Image.Image) -> np.ndarray:
+        return centre_crop(squeezed(picture, self.recipe.resize), self.recipe.crop)
+
+    def predict(self, examples: Iterable[Example]) -> Iterator[Prediction]:
+        recipe = self.recipe
+
+        def read(batch: list[Example]) -> list[Seen]:
+            return [(read_centre(one, recipe), one.weather) for one in batch]
+
+        for batch in ahead(read, batched(examples, forms.BATCH), cores()):
+            yield from self.predict_batch(batch)
+
+    def predict_batch(self, batch: list[Seen]) -> list[Prediction]:
+        """For pictures that `pixels` has prepared."""
+        if not batch:
+            return []
+        pixels, readings = zip(*batch, strict=True)
+        classes, ranges = self.card.classes, self.card.weather_ranges
+        probabilities, attention, _ = self.run(np.stack(pixels), scale_weather(readings, ranges))
+        return [
+            Prediction(
+                classes[row.argmax()],
+                dict(zip(classes, (row / row.sum()).tolist(), strict=True)),
+                maps,
+                *screen(weather, ranges),
+            )
+            for row, maps, weather in zip(probabilities.astype(float), attention, readings, strict=True)
+        ]

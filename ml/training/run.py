@@ -1,35 +1,31 @@
-"""A whole run: train, fit the classifier, test, save."""
+"""A whole run: learn, speed up, test, save."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from itertools import accumulate, pairwise
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import torch
-
-from ml.device import best_device
-from ml.networks.base import Network, build_network
-from ml.networks.catalog import NETWORKS, Recipe
+from ml.device import device_name, half_type
+from ml.inference.choosing import speed_up
+from ml.networks.catalog import AUTO, AUTO_MINUTES, NETWORKS, Plan, Recipe, plan_for
 from ml.progress import Progress, Step, silent, within
-from ml.tasks import CLASSES
-from ml.training.classifier import fit_classifier
-from ml.training.data import TrainingData
+from ml.training.auto import best_within
+from ml.training.cache import EncodingCache
+from ml.training.card import Card
 from ml.training.evaluation import evaluate
-from ml.training.examples import (
-    WEATHER_VARIABLES,
-    Example,
-    Prediction,
-    WeatherRanges,
-    scale_weather,
-    weather_ranges,
-)
-from ml.training.loop import fit
-from ml.training.model import Card, Model
+from ml.training.examples import Example, Prediction, Splits
+from ml.training.folds import cross_validate
+from ml.training.learning import Learnt, Workshop, learn
+from ml.training.model import Model
 
 
 @dataclass(frozen=True)
 class RunConfig:
-    """Without a `preset`, a GPU takes `paper` and a CPU `quick`. `snapshot` names the data for the card."""
+    """Without a `preset`, a GPU takes `paper` and a CPU `quick`. `snapshot` names the data for the card.
+
+    Given the same `work_folder` again, an interrupted run resumes. `cache_file` may serve many runs.
+    """
 
     network: str
     preset: str | None = None
@@ -37,101 +33,68 @@ class RunConfig:
     seed: int = 0
     snapshot: str = ""
     weights_folder: Path | None = None
+    folds: int = 0
+    minutes: float = AUTO_MINUTES
+    work_folder: Path | None = None
+    cache_file: Path | None = None
 
+    @property
+    def chosen_preset(self) -> str:
+        return self.preset or ("paper" if device_name() == "GPU" else "quick")
 
-@dataclass(frozen=True)
-class Splits:
-    train: Sequence[Example]
-    validation: Sequence[Example]
-    test: Sequence[Example]
+    def with_epochs(self, plan: Plan) -> Plan:
+        epochs = plan.recipe.epochs and (self.epochs or plan.recipe.epochs)
+        return replace(plan, recipe=replace(plan.recipe, epochs=epochs))
+
+    @contextmanager
+    def workshop(self) -> Iterator[Workshop]:
+        with tempfile.TemporaryDirectory() as passing:
+            folder = self.work_folder or Path(passing)
+            folder.mkdir(parents=True, exist_ok=True)
+            with closing(EncodingCache(self.cache_file or folder / "encodings.sqlite3")) as cache:
+                yield Workshop(folder, cache, self.seed, self.weights_folder, self.snapshot)
 
 
 def train(
     config: RunConfig, splits: Splits, out: Path, progress: Progress = silent
 ) -> tuple[Card, list[Prediction]]:
     """Write a model into the folder `out`. Gives its card and its predictions for `splits.test`."""
-    device, entry = best_device(), NETWORKS[config.network]
-    preset = config.preset or ("paper" if device.type == "cuda" else "quick")
-    recipe = entry.presets[preset]
-    recipe = replace(recipe, epochs=config.epochs or recipe.epochs)
-    classes = [key for key in CLASSES if any(example.label == key for example in splits.train)]
-    ranges = weather_ranges(splits.train) if entry.uses_weather else {}
     out.mkdir(parents=True, exist_ok=True)
-
-    torch.manual_seed(config.seed)
-    progress(Step(0, "Building the network", log=f"{entry.title}, {preset} preset, on the {_name(device)}."))
-    if entry.uses_weather:
-        progress(Step(0, "Building the network", log=_describe_weather(splits.train, ranges)))
-    network = build_network(config.network, len(classes), recipe.options, device)
-    network.load_pretrained(config.weights_folder)
-    loading, fitting, classifying, testing = _phases(network, recipe, splits, progress)
-
-    examples = [*splits.train, *splits.validation]
-    targets = [classes.index(example.label) for example in examples]
-    data = TrainingData(network, recipe, scale_weather(examples, ranges), targets)
-    data.load(examples, out, loading)
-    train_rows, validation_rows = torch.arange(len(examples)).split(
-        [len(splits.train), len(splits.validation)]
+    learning = 0.75 / (1 + config.folds)
+    with config.workshop() as workshop:
+        learnt = _learn(config, splits, workshop, within(progress, 0, learning))
+        card = learnt.card
+        plan = Plan(NETWORKS[card.network].title, card.network, card.preset, Recipe(**card.recipe))
+        folds = cross_validate(plan, splits, config.folds, workshop, within(progress, learning, 0.75))
+    trained = learnt.finished()
+    trained.save(out)
+    card = speed_up(
+        card, trained, learnt.trained, splits.train, splits.validation, out, within(progress, 0.75, 0.9)
     )
-    curve = fit(data, train_rows, validation_rows, fitting)
-    classifier = fit_classifier(data, train_rows, validation_rows, classifying)
-    classifying(Step(1, "Testing", log=f"{classifier.description}."))
-
-    card = Card(
-        network=config.network,
-        preset=preset,
-        recipe=asdict(recipe),
-        classes=classes,
-        weather_ranges=ranges,
-        classifier=classifier.description,
-        temperature=classifier.temperature,
-        parameters=sum(parameter.numel() for parameter in network.parameters()),
-        seed=config.seed,
-        snapshot=config.snapshot,
-        device=_name(device),
-        curve=curve,
-    )
-    model = Model(card, network, classifier.svm)
-    predictions = _test(model, splits.test, testing)
-    model.save(out)
-    return model.card, predictions
+    card.save(out)
+    card, predictions = score(out, splits.test, within(progress, 0.9, 1))
+    card = replace(card, metrics=card.metrics | {"folds": folds})
+    card.save(out)
+    return card, predictions
 
 
-def _describe_weather(examples: Sequence[Example], ranges: WeatherRanges) -> str:
-    measured = [
-        name for name in WEATHER_VARIABLES if any(one.weather.get(name) is not None for one in examples)
-    ]
-    text = f"Weather used: {', '.join(ranges) or 'none'}."
-    if unused := [name for name in measured if name not in ranges]:
-        text += f" Left out, as it is constant or some class mostly lacks it: {', '.join(unused)}."
-    return text
-
-
-def _name(device: torch.device) -> str:
-    return "GPU" if device.type == "cuda" else "CPU"
-
-
-def _test(model: Model, examples: Sequence[Example], progress: Progress) -> list[Prediction]:
-    predictions: list[Prediction] = []
+def score(folder: Path, examples: Sequence[Example], progress: Progress) -> tuple[Card, list[Prediction]]:
+    """Test a saved model in the form that it will predict in. Gives its card with the metrics."""
+    model, predictions = Model.load(folder), []
     for prediction in model.predict(examples):
         predictions.append(prediction)
         progress(Step(len(predictions) / len(examples), "Testing"))
-    metrics = evaluate([example.label for example in examples], [one.label for one in predictions])
-    model.card = replace(model.card, metrics=metrics)
+    metrics = evaluate(examples, [one.probabilities for one in predictions])
     summary = "On {test_images:,} test images: accuracy {accuracy:.3f}, weighted F1 {weighted_f1:.3f}."
     progress(Step(1, "Saving", log=summary.format(**metrics)))
-    return predictions
+    return replace(model.card, metrics=metrics), predictions
 
 
-def _phases(network: Network, recipe: Recipe, splits: Splits, progress: Progress) -> list[Progress]:
-    """Share the progress bar by rough cost, counted in passes of one picture through the encoder."""
-    train, validation = len(splits.train), len(splits.validation)
-    reading, encoding = (1.0, 0.02) if recipe.frozen_encoder else (0.1, 1.0)
-    costs = [
-        reading * (train + validation),
-        encoding * (3 * train + validation) * recipe.epochs,
-        encoding * validation + (encoding + 0.1) * train * bool(network.feature_blocks),
-        len(splits.test),
-    ]
-    edges = [total / sum(costs) for total in accumulate(costs, initial=0.0)]
-    return [within(progress, start, end) for start, end in pairwise(edges)]
+def _learn(config: RunConfig, splits: Splits, workshop: Workshop, progress: Progress) -> Learnt:
+    machine = f"on the {device_name()} in {str(half_type() or 'float32').removeprefix('torch.')}"
+    if config.network == AUTO:
+        progress(Step(0, "Starting", log=f"The best that fits in {config.minutes:g} minutes, {machine}."))
+        return best_within(60 * config.minutes, splits, workshop, progress)
+    plan = config.with_epochs(plan_for(config.network, config.chosen_preset))
+    progress(Step(0, "Building the network", log=f"{plan.title} preset, {machine}."))
+    return learn(plan, splits.train, splits.validation, workshop, progress)

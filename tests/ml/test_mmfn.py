@@ -10,8 +10,8 @@ from safetensors.torch import save_file
 
 from ml.errors import InputError
 from ml.networks.base import Output
-from ml.networks.catalog import NETWORKS
-from ml.networks.mmfn import BACKBONE, MMFN, attentive_maps, fuse
+from ml.networks.catalog import NETWORKS, RESNET
+from ml.networks.mmfn import MMFN, attentive_maps, fuse
 from ml.training.loop import learning_rate_factor
 
 
@@ -56,7 +56,8 @@ def test_the_features_are_resnet_and_its_first_conv3_block_fused_with_weather(ne
         global_features = network.main((images - mean) / std)
     assert tapped[0].shape == (2, 512, 28, 28)
     maps = -np.sort(-tapped[0].flatten(2).numpy())[..., 5:54].reshape(2, 512, 7, 7)
-    local_features, weather_features = network.attentive(torch.from_numpy(maps)), network.weather(weather)
+    local_features = network.attentive(torch.from_numpy(maps)).mean(dim=(2, 3))
+    weather_features = network.weather(weather)
     parts = [0.3 * global_features, 0.7 * weather_features, 0.3 * local_features, 0.7 * weather_features]
 
     assert output.features.shape == (2, 8192)
@@ -103,8 +104,8 @@ def test_the_paper_preset_has_the_papers_recipe():
 
 
 def test_weights_come_from_a_chosen_folder(tmp_path):
-    weights = timm.create_model(BACKBONE).state_dict()
-    save_file(weights, tmp_path / f"{BACKBONE}.safetensors")
+    weights = timm.create_model(RESNET).state_dict()
+    save_file(weights, tmp_path / f"{RESNET}.safetensors")
     network = MMFN(2)
     network.load_pretrained(tmp_path)
     assert torch.equal(network.main.layer4[2].conv3.weight, weights["layer4.2.conv3.weight"])
@@ -113,6 +114,6 @@ def test_weights_come_from_a_chosen_folder(tmp_path):
 def test_missing_or_wrong_weights_fail_and_say_how_to_supply_them(network, tmp_path):
     with pytest.raises(InputError, match=r"does not exist.*SKYSIFT_WEIGHTS_DIR"):
         network.load_pretrained(tmp_path)
-    save_file({"other": torch.zeros(1)}, tmp_path / f"{BACKBONE}.safetensors")
+    save_file({"other": torch.zeros(1)}, tmp_path / f"{RESNET}.safetensors")
     with pytest.raises(InputError, match=r"another model.*SKYSIFT_WEIGHTS_DIR"):
         network.load_pretrained(tmp_path)

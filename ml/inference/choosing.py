@@ -1,0 +1,138 @@
+"""Making a model's forms, timing them, and checking the fast ones against float32."""
+
+import timeit
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ml.device import best_device, device_name, half_type
+from ml.inference import forms
+from ml.inference.export import Batch, export, quantise
+from ml.machine import VNNI, processor_flags
+from ml.networks.catalog import NETWORKS, Recipe
+from ml.progress import Progress, Step, within
+from ml.streams import batched
+from ml.training.card import Card
+from ml.training.examples import Example
+from ml.training.pixels import read_centre
+from ml.training.trained import Trained
+from ml.training.weather import scale_weather
+
+MAX_CALIBRATED, MAX_CHECKED = 64, 600
+MAX_LOSS = 0.01
+# A small validation set cannot show a loss of one point, so the probabilities must stay close too.
+MAX_PROBABILITY_GAP = 0.05
+
+
+def speed_up(
+    card: Card,
+    trained: Trained,
+    unspoilt: Trained,
+    train: Sequence[Example],
+    validation: Sequence[Example],
+    folder: Path,
+    progress: Progress,
+    earlier: Sequence[dict[str, Any]] = (),
+) -> Card:
+    """Write the ONNX forms of `trained`, and give its card with all forms, the fastest first.
+
+    `unspoilt` has the same encoder, and a classifier that was not fitted to `validation`. Without
+    validation pictures, a rounded form is used only if it is among the `earlier` ones and passed there.
+    """
+    progress(Step(0, "Exporting to ONNX"))
+    side, source = card.recipe["crop"], folder / forms.ONNX_FILES[forms.ONNX]
+    export(trained, side, source)
+    names = [forms.PLAIN, forms.ONNX]
+    checked = _spread([one for one in validation if one.label in card.classes], MAX_CHECKED)
+    half = "gpu-mixed" if device_name() == "GPU" else "bfloat16"
+    passed = {
+        one["name"]: one for one in earlier if one["name"] == half and one["is_accurate"] and not checked
+    }
+    if half_type() and (checked or passed):
+        names.append(half)
+    if checked and train and NETWORKS[card.network].suits_integers:
+        progress(Step(0.2, "Quantising"))
+        bits = 8 if VNNI & processor_flags() else 7
+        names.append(f"onnx-int{bits}")
+        calibration = _batches(_spread(train, MAX_CALIBRATED), card)
+        quantise(source, calibration, bits, folder / forms.ONNX_FILES[names[-1]])
+    progress(Step(0.35, "Timing the forms"))
+    runs = {name: forms.open_form(name, folder, lambda: trained) for name in names}
+    batches = _batches(checked, card)
+    noise = np.random.default_rng(0).integers(256, size=(forms.BATCH, side, side, 3), dtype=np.uint8)
+    sample = batches[0] if len(checked) >= forms.BATCH else (noise, scale_weather([{}] * len(noise), {}))
+    times = {name: _milliseconds(run, sample) for name, run in runs.items()}
+    judge = _Judge(
+        unspoilt, batches, [card.classes.index(one.label) for one in checked], within(progress, 0.5, 1)
+    )
+    results = _verdicts(runs, times, sample, judge, passed)
+    used = next(one for one in results if one["is_accurate"])
+    log = "Predicts as {name}: {milliseconds:.1f} ms a picture, against {:.1f}.".format(
+        times[forms.PLAIN], **used
+    )
+    progress(Step(1, "Timed the forms", log=log))
+    return replace(card, forms=results, processor_flags=sorted(processor_flags()))
+
+
+class _Judge:
+    def __init__(self, head: Trained, batches: list[Batch], targets: list[int], progress: Progress) -> None:
+        self.head, self.batches, self.targets, self.progress = head, batches, np.array(targets), progress
+
+    @torch.no_grad()
+    def probabilities(self, run: forms.Run) -> np.ndarray:
+        parts = []
+        for pixels, weather in self.batches:
+            self.progress(Step(0, "Checking the fast forms"))
+            inputs = (torch.from_numpy(one).to(best_device()) for one in (run(pixels, weather)[2], weather))
+            parts.append(self.head.judge(*inputs).cpu().numpy())
+        return np.concatenate(parts)
+
+    def compare(self, exact: np.ndarray, given: np.ndarray) -> dict[str, Any]:
+        lost = int(
+            (exact.argmax(axis=1) == self.targets).sum() - (given.argmax(axis=1) == self.targets).sum()
+        )
+        loss, gap = lost / len(exact), float(np.abs(exact - given).sum(axis=1).mean() / 2)
+        is_accurate = loss < MAX_LOSS and gap < MAX_PROBABILITY_GAP
+        return {"is_accurate": is_accurate, "accuracy_lost": loss, "probability_gap": gap}
+
+
+def _verdicts(
+    runs: dict[str, forms.Run], times: dict[str, float], sample: Batch, judge: _Judge, passed: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """Rounded forms are checked from the fastest on, until one passes. The rest keep no verdict."""
+    is_faithful = np.allclose(runs[forms.ONNX](*sample)[0], runs[forms.PLAIN](*sample)[0], atol=0.01)
+    verdicts: dict[str, dict[str, Any]] = {name: passed.get(name, {"is_accurate": None}) for name in runs}
+    verdicts |= {forms.PLAIN: {"is_accurate": True}, forms.ONNX: {"is_accurate": bool(is_faithful)}}
+    names, exact = sorted(runs, key=times.__getitem__), None
+    for name in names:
+        if verdicts[name]["is_accurate"] is None:
+            if exact is None:
+                exact = judge.probabilities(runs[next(one for one in names if verdicts[one]["is_accurate"])])
+            verdicts[name] = judge.compare(exact, judge.probabilities(runs[name]))
+        if verdicts[name]["is_accurate"]:
+            break
+    return [{**verdicts[name], "name": name, "milliseconds": times[name]} for name in names]
+
+
+def _spread(examples: Sequence[Example], most: int) -> list[Example]:
+    return [examples[row] for row in sorted(np.random.default_rng(0).permutation(len(examples))[:most])]
+
+
+def _batches(examples: Sequence[Example], card: Card) -> list[Batch]:
+    recipe = Recipe(**card.recipe)
+    return [
+        (
+            np.stack([read_centre(one, recipe) for one in batch]),
+            scale_weather([one.weather for one in batch], card.weather_ranges),
+        )
+        for batch in batched(examples, forms.BATCH)
+    ]
+
+
+def _milliseconds(run: forms.Run, batch: Batch) -> float:
+    """The first run sets things up, and does not count."""
+    return 1000 * min(timeit.repeat(lambda: run(*batch), number=1, repeat=3)[1:]) / len(batch[0])

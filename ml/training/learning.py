@@ -1,0 +1,153 @@
+"""Carrying out one plan on training and validation pictures. Runs, folds and studies all go through here."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ml.device import best_device, device_name
+from ml.networks.base import Network, build_network
+from ml.networks.catalog import Plan, Recipe
+from ml.progress import Progress, Step, silent, within
+from ml.tasks import CLASSES
+from ml.training.cache import EncodingCache
+from ml.training.card import Card
+from ml.training.classifier import fit_classifier, svm_rows
+from ml.training.data import BATCH, TrainingData, to_images
+from ml.training.evaluation import evaluate
+from ml.training.examples import Example, Splits
+from ml.training.loop import Trainer
+from ml.training.pixels import read_centre, with_camera_copies
+from ml.training.svm import Choice
+from ml.training.trained import Trained
+from ml.training.weather import describe_weather, weather_ranges
+
+LOOKED_OVER = 200
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """`folder` holds checkpoints: given the same one again, work goes on where it stopped."""
+
+    folder: Path
+    cache: EncodingCache
+    seed: int = 0
+    weights_folder: Path | None = None
+    snapshot: str = ""
+
+    def checkpoint(self, plan: Plan, train: Sequence[Example]) -> Path:
+        described = ascii([plan, self.seed, [(one.path, one.label, one.weather) for one in train]])
+        return self.folder / f"{hashlib.sha256(described.encode()).hexdigest()}.checkpoint"
+
+
+@dataclass
+class Learnt:
+    """A model that has not been fitted to its validation pictures."""
+
+    card: Card
+    trained: Trained
+    choice: Choice | None
+    data: TrainingData
+    targets: Tensor
+
+    def finished(self) -> Trained:
+        if not (self.choice and self.data.recipe.refit):
+            return self.trained
+        everything = svm_rows(self.data, self.targets, torch.arange(len(self.targets)), silent)
+        svm = self.choice.fit(everything)
+        svm.intercepts += self.data.recipe.storm_lean * torch.tensor(
+            [key == "sandstorm" for key in self.card.classes]
+        )
+        return Trained(self.trained.network, svm, self.trained.temperature)
+
+    @torch.no_grad()
+    def probabilities(
+        self, trained: Trained, examples: Sequence[Example], workshop: Workshop, progress: Progress
+    ) -> list[dict[str, float]]:
+        data = TrainingData(trained.network, self.data.recipe, examples, self.card.weather_ranges)
+        data.load(workshop.cache, workshop.folder, within(progress, 0, 0.5))
+        rows: list[list[float]] = []
+        for batch in torch.arange(len(examples)).split(BATCH):
+            within(progress, 0.5, 1)(Step(len(rows) / len(examples), "Scoring"))
+            weather = data.weather[batch].to(best_device())
+            rows += trained.judge(data.visual(data.fetch(batch)), weather).tolist()
+        return [dict(zip(self.card.classes, row, strict=True)) for row in rows]
+
+
+def shown_examples(recipe: Recipe, examples: Sequence[Example]) -> Sequence[Example]:
+    return with_camera_copies(examples) if recipe.frozen_encoder and recipe.other_cameras else examples
+
+
+def learn(
+    plan: Plan,
+    train: Sequence[Example],
+    validation: Sequence[Example],
+    workshop: Workshop,
+    progress: Progress,
+) -> Learnt:
+    recipe, counts = plan.recipe, Counter(example.label for example in train)
+    classes = [key for key in CLASSES if key in counts]
+    ranges = weather_ranges(train) if plan.uses_weather else {}
+    if plan.uses_weather:
+        progress(Step(0, "Building the network", log=describe_weather(train, ranges)))
+    torch.manual_seed(workshop.seed)
+    network = build_network(plan.network, len(classes), recipe.options, best_device())
+    network.load_pretrained(workshop.weights_folder)
+    some = train[:: max(len(train) // LOOKED_OVER, 1)]
+    network.look_over(lambda: to_images(np.stack([read_centre(one, recipe) for one in some])))
+    loading, fitting, classifying = _phases(network, recipe, progress)
+
+    seen, held = shown_examples(recipe, train), shown_examples(recipe, validation)
+    data = TrainingData(network, recipe, [*seen, *held], ranges)
+    data.load(workshop.cache, workshop.folder, loading)
+    targets = torch.tensor([classes.index(example.label) for example in data.examples])
+    train_rows, validation_rows = torch.arange(len(targets)).split([len(seen), len(held)])
+    curve = []
+    if recipe.epochs:
+        trainer = Trainer(data, targets, workshop.seed)
+        curve = trainer.fit(train_rows, validation_rows, workshop.checkpoint(plan, train), fitting)
+    torch.manual_seed(workshop.seed)
+    classifier = fit_classifier(data, targets, train_rows, validation_rows, classifying)
+    classifying(Step(1, "Calibrated", log=f"{classifier}."))
+    card = Card(
+        network=plan.network,
+        preset=plan.preset,
+        recipe=asdict(recipe),
+        classes=classes,
+        weather_ranges=ranges,
+        classifier=str(classifier),
+        temperature=classifier.temperature,
+        parameters=sum(parameter.numel() for parameter in network.parameters()),
+        seed=workshop.seed,
+        snapshot=workshop.snapshot,
+        device=device_name(),
+        curve=curve,
+        examples={key: counts[key] for key in classes},
+    )
+    return Learnt(card, Trained(network, classifier.svm, card.temperature), classifier.choice, data, targets)
+
+
+def try_out(
+    plan: Plan, splits: Splits, workshop: Workshop, progress: Progress
+) -> tuple[Learnt, dict[str, Any]]:
+    """Learn and score, without making a model to keep."""
+    learnt = learn(plan, splits.train, splits.validation, workshop, within(progress, 0, 0.85))
+    given = learnt.probabilities(learnt.finished(), splits.test, workshop, within(progress, 0.85, 1))
+    # A study's checkpoints would add up to many gigabytes.
+    workshop.checkpoint(plan, splits.train).unlink(missing_ok=True)
+    return learnt, evaluate(splits.test, given)
+
+
+def _phases(network: Network, recipe: Recipe, progress: Progress) -> list[Progress]:
+    """Share the progress bar by rough cost, counted in passes of a picture through the encoder."""
+    reading, encoding = (1.0, 0.02) if recipe.frozen_encoder else (0.1, 1.0)
+    costs = [reading, 3 * encoding * recipe.epochs, (encoding + 0.1) * (1 if network.feature_blocks else 0.2)]
+    edges = [total / sum(costs) for total in accumulate(costs, initial=0.0)]
+    return [within(progress, start, end) for start, end in pairwise(edges)]
