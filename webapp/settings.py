@@ -111,6 +111,7 @@ LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_NAME = "skysift_demo_session" if DEMO else "skysift_session"
 
 MEDIA_ROOT = DATA_DIR / "files"
+ENCODING_CACHE = MEDIA_ROOT / "cache" / "encodings.sqlite3"
 STORAGES = {
     "default": {"BACKEND": "webapp.core.storage.AtomicStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -145,6 +146,8 @@ SPECTACULAR_SETTINGS = {
 
 LOCAL_BROKER_FILE = DATA_DIR / "broker.sqlite3"
 CELERY_BROKER_URL = f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
+# Someone who tries a picture waits for a worker to look.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.2}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

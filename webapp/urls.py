@@ -16,7 +16,9 @@ from webapp.satellite.api.reconstructions import ReconstructionViewSet
 from webapp.satellite.api.scenes import SceneViewSet
 from webapp.satellite.api.sites import SiteViewSet
 from webapp.serving import views
-from webapp.training.api import ModelVersionViewSet, PredictionViewSet, RunViewSet
+from webapp.training.api.predictions import PredictionViewSet
+from webapp.training.api.runs import RunViewSet, StudyViewSet
+from webapp.training.api.versions import ModelVersionViewSet
 from webapp.weather.api import ReadingViewSet
 
 
@@ -37,6 +39,7 @@ api.register("exports", ExportViewSet, basename="export")
 api.register("stations", StationViewSet)
 api.register("readings", ReadingViewSet)
 api.register("runs", RunViewSet, basename="run")
+api.register("studies", StudyViewSet)
 api.register("jobs", JobViewSet)
 api.register("models", ModelVersionViewSet)
 api.register("predictions", PredictionViewSet)

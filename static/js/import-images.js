@@ -15,7 +15,9 @@ function choose(files) {
   const tops = new Set(files.map(({ path }) => (path.includes("/") ? path.split("/")[0] : "")));
   const folder = tops.size === 1 ? [...tops][0] : "";
   const relative = files.map(({ path, file }) => ({ path: folder ? path.slice(folder.length + 1) : path, file }));
-  chosen = { folder, files: relative.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+  // A table of weather goes after the pictures that it names.
+  const isTable = ({ path }) => /\.xlsx$/i.test(path);
+  chosen = { folder, files: relative.sort((a, b) => isTable(a) - isTable(b) || (a.path < b.path ? -1 : 1)) };
   $("chosen").textContent = plural(files.length, "file") + (folder && ` in ${folder}`);
   $("send").disabled = !files.length;
   if (!form.elements.dataset.value) form.elements.dataset.value = folder;

@@ -74,11 +74,15 @@ def test_cancelling_ends_the_jobs_process_and_leaves_nothing(training):
     assert training.api("models")["count"] == 0
 
 
-def test_a_killed_worker_is_replaced_and_a_killed_job_fails_with_a_cause(training):
-    [worker], [first] = training.children("run_worker", "long"), training.children("run_job")
+def test_training_resumes_after_a_kill_until_the_third(training):
+    [worker], [process] = training.children("run_worker", "long"), training.children("run_job")
+    wait_for(lambda: list(training.folder.glob("files/scratch/1-kept/*.checkpoint")))
     worker.kill()
-    wait_for(lambda: not is_alive(first))
-    [second] = wait_for(lambda: training.children("run_job"))
-    second.kill()
+    for resumptions in (1, 2):
+        wait_for(lambda: not is_alive(process))  # noqa: B023
+        log = "select count(*) from jobs_logentry where text like 'Resumed after epoch%'"
+        wait_for(lambda: training.query(log) == [(resumptions,)])  # noqa: B023
+        [process] = training.children("run_job")
+        process.kill()
     wait_for(lambda: training.api("jobs/1")["status"] == "failed")
     assert "out of memory" in training.api("jobs/1")["error"]

@@ -5,8 +5,10 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 from ml.synthetic.satellite import write_series
+from tests.pictures import encoded, picture, write
 from tests.system.server import manage
 
 FIRST_RELEASE = """
@@ -96,3 +98,41 @@ def test_scenes_and_results_from_the_first_release_open(data):
     assert manage(data, "migrate").returncode == 0
     scene, statuses = json.loads(manage(data, "shell", "-v0", "-c", BROWSE).stdout)
     assert (scene["scale"], scene["offset"], statuses) == (1, 0, [200] * 3)
+
+
+MODEL_ROWS = """
+insert into jobs_job (id, kind, title, queue, parameters, status, is_sent, cancel_requested, worker, claims,
+    crashes, fraction, stage, result, error, created_at)
+    values (1, 'train', '', 'long', '{}', 'succeeded', 1, 0, '', 1, 0, 1, '', '{}', '', '2027-01-01');
+update samples_dataset set task = 'sandstorm';
+insert into training_snapshot (id, dataset_id, split_method, created_at)
+    values (1, 1, 'images', '2027-01-01'), (2, 1, 'images', '2027-01-01');
+insert into training_snapshotitem (snapshot_id, sample_id, label, split, weather)
+    values (1, 1, 'other', 'train', '{}'), (2, 1, 'other', 'test', '{}'), (1, 2, 'other', 'validation', '{}');
+"""
+VERSION_ROW = """
+insert into training_modelversion (id, snapshot_id, job_id, folder, card, created_at)
+    values (1, 2, 1, 'old', ?, '2027-01-01')
+"""
+OPEN_MODEL = """
+import json
+from django.test import Client
+
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.create_superuser("chief"))
+paths = ["/models/", "/models/1/", "/models/1/try/", "/api/v1/models/1/card/", "/api/v1/models/1/archive/"]
+sides = list(Sample.objects.order_by("pk").values_list("side", flat=True)[:3])
+print(json.dumps([ModelVersion.objects.get().task, sides, [client.get(path).status_code for path in paths]]))
+"""
+
+
+def test_models_from_the_first_release_open_and_pictures_keep_their_sides(data, tmp_path):
+    assert manage(data, "shell", "-c", FIRST_RELEASE).returncode == 0
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/format_1", data / "files/old")
+    with closing(sqlite3.connect(data / "skysift.sqlite3")) as database, database:
+        database.executescript(ROWS + MODEL_ROWS)
+        database.execute(VERSION_ROW, [(folder / "model.json").read_text()])
+    storm = write(tmp_path / "a.png", encoded(picture(5, "sandstorm"), "PNG"))
+    assert manage(data, "predict", "--model", "1", storm).stdout.startswith("sandstorm")
+    opened = json.loads(manage(data, "shell", "-v0", "-c", OPEN_MODEL).stdout)
+    assert opened == ["sandstorm", ["test", "validation", None], [200] * 5]

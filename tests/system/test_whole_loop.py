@@ -58,13 +58,14 @@ def label(page):
 
 def train_and_inspect(page):
     click(page, "Train a model")
-    expect(page.get_by_label("MA-CNN")).to_be_checked()
+    expect(page.get_by_label("Best for this machine")).to_be_checked()
+    page.get_by_label("MA-CNN").check()
     page.get_by_label("Quick:").check()
     click(page, "Start training")
     expect(page.locator("#status")).to_have_text("Succeeded", timeout=180_000)
     expect(page.locator("#curves .trace")).to_have_count(4)
     click(page, "See the result")
-    expect(page.locator("#accuracy")).to_have_text("100.0%")
+    expect(page.locator("#accuracy")).to_have_text("1.000")
 
     cell = page.locator("#confusion .heatmap-label").first
     count, box = int(cell.text_content()), cell.bounding_box()

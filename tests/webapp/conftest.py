@@ -21,6 +21,7 @@ from webapp.training.runs import draft_run
 @pytest.fixture(autouse=True)
 def storage(db, settings, tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
+    settings.ENCODING_CACHE = settings.MEDIA_ROOT / "encodings"
 
 
 def signed_in(role):
@@ -52,7 +53,7 @@ def dataset(tmp_path):
 
 
 @pytest.fixture
-def version(dataset):
+def version(dataset, without_forms):
     queue.enqueue(draft_run(dataset, "macnn", "quick", epochs=4))
     work_off_queue()
     return ModelVersion.objects.get()

@@ -15,6 +15,7 @@ from webapp.monitoring.deployments import deploy
 from webapp.samples.models import Sample
 from webapp.satellite import uploads
 from webapp.satellite.models import Experiment
+from webapp.training.models import Study
 from webapp.weather.models import Reading
 
 ANYONE, VIEWER, METEOROLOGIST, ADMIN = range(4)
@@ -49,7 +50,13 @@ EXPECTED = {
     **routes("api:scene-references api:scene-ndvi api:scene-part", VIEWER, METEOROLOGIST),
     **routes("reconstruction-series experiment", VIEWER),
     **routes("scene-import edit-scene", METEOROLOGIST),
-    **routes("fill-site", ADMIN),
+    **routes("fill-site upload-model time-model new-study", ADMIN),
+    **routes("compare-models study", VIEWER),
+    **routes("try-model leaks", METEOROLOGIST),
+    **routes("api:study-list api:study-detail api:modelversion-compare api:modelversion-card", VIEWER, ADMIN),
+    **routes("api:modelversion-time", VIEWER, ADMIN),
+    **routes("api:modelversion-predict", VIEWER, METEOROLOGIST),
+    **routes("api:modelversion-archive api:modelversion-onnx", ADMIN),
     **routes("api:scene-list api:scene-detail api:scene-image", VIEWER, METEOROLOGIST),
     **routes("api:dataset-list api:dataset-detail api:sample-list api:sample-detail", METEOROLOGIST, ADMIN),
     **routes("api:reading-list api:reading-detail", METEOROLOGIST, ADMIN),
@@ -94,7 +101,10 @@ def addresses(version, reconstruction, admin, meteorologist, tmp_path):
     work_off_queue()
     sample = version.dataset.samples.first()
     sample.labels.update(batch=F("uuid"))
+    results = {"preset": "quick", "device": "CPU", "weather": [], "tables": []}
+    study = Study.objects.create(snapshot=version.snapshot, job=version.job, paper="macnn", results=results)
     objects = {
+        **{"study": study, "leaks": version.snapshot},
         **{"scene-import": scene_import, "experiment": experiment},
         **{"user": admin.user, "job": version.job, "sample": sample, "station": sample.station},
         **{"dataset": version.dataset, "reading": Reading.objects.get(), "token": admin.user},

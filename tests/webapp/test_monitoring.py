@@ -44,7 +44,7 @@ def test_new_images_are_scored_and_idle_ticks_start_no_job(version, tmp_path):
     assert Job.objects.filter(kind="score").count() == 2
 
 
-def test_weather_that_arrives_later_is_scored_in_but_test_results_stay(dataset):
+def test_weather_that_arrives_later_is_scored_in_but_test_results_stay(dataset, without_forms):
     import_log("time,wind\n" + "\n".join(f"2024-05-{day:02} 10:30,{day}" for day in range(1, 11)))
     queue.enqueue(draft_run(dataset, "mmfn", "quick", epochs=1))
     work_off_queue()

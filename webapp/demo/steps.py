@@ -13,7 +13,5 @@ def begin() -> None:
 
 
 def deploy_first_models() -> None:
-    for version in ModelVersion.objects.exclude(
-        snapshot__dataset__task__in=Deployment.objects.values("task")
-    ):
+    for version in ModelVersion.objects.exclude(task__in=Deployment.objects.values("task")):
         deploy(version, user=None)

@@ -47,9 +47,7 @@ def fields(
     zone: tzinfo,
 ) -> dict[str, Any]:
     labellers = User.objects.filter(Exists(dataset.samples.filter(labeller=OuterRef("pk"))))
-    models = ModelVersion.objects.filter(snapshot__dataset__task=dataset.task).values_list(
-        "pk", "card__network"
-    )
+    models = ModelVersion.objects.filter(task=dataset.task).values_list("pk", "card__network")
     selects = {
         ("station", "Station"): [(station.name, station.name) for station in stations],
         ("labeller", "Labelled by"): [(name, name) for name in labellers.values_list("username", flat=True)],

@@ -3,7 +3,8 @@
 import hashlib
 import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,17 +17,20 @@ from ml.errors import InputError
 from ml.images import decode
 from ml.progress import Progress, Step, silent
 from ml.tasks import TASKS
+from ml.training.copies import thumbprint
 from webapp.accounts.models import User
 from webapp.core.database import refresh_statistics
 from webapp.core.names import clean_name, printable
 from webapp.importing.capture_time import capture_time
 from webapp.importing.files import Incoming, files_under, is_clutter
 from webapp.importing.folders import place
+from webapp.importing.weather_tables import import_table, is_table
 from webapp.labeling import labels
 from webapp.labeling.models import Label, Source
 from webapp.samples import matching, tallies
 from webapp.samples.datasets import checked_name
-from webapp.samples.models import Dataset, Sample, Status
+from webapp.samples.models import Dataset, Sample, Status, Thumbprint
+from webapp.samples.thumbprints import DECODED_SIDE
 from webapp.weather.models import Station
 from webapp.weather.stations import known_zone, station_named
 from webapp.weather.zones import to_utc, zone_named
@@ -69,9 +73,13 @@ def import_images(files: Sequence[Incoming], to: Destination, progress: Progress
     """Each batch is stored whole, so an import that is cut short can simply be run again."""
     importer = Importer(to)
     files = [file for file in files if not any(map(is_clutter, file.path.split("/")))]
-    for start in range(0, len(files), BATCH):
-        progress(Step(start / len(files), f"Importing: {start:,} of {len(files):,}"))
-        importer.add(files[start : start + BATCH])
+    pictures = [file for file in files if not is_table(file.path)]
+    for start in range(0, len(pictures), BATCH):
+        progress(Step(start / len(pictures), f"Importing: {start:,} of {len(pictures):,}"))
+        importer.add(pictures[start : start + BATCH])
+    for file in files:
+        if is_table(file.path):
+            importer.add_table(file)
     refresh_statistics()
     return importer.report
 
@@ -85,19 +93,33 @@ class Importer:
         self.to, self.report = to, Report()
 
     def add(self, files: Sequence[Incoming]) -> None:
-        drafts = []
+        examined = []
         for file in files:
-            try:
-                drafts.append(self._examine(file))
-            except InputError as error:
-                self.report.rejected.append({"path": printable(file.path), "reason": str(error)})
-        if drafts:
-            self._save(drafts)
+            with self._refusable(file):
+                examined.append(self._examine(file))
+        if examined:
+            self._save([draft for draft, _ in examined], {draft.sha256: one for draft, one in examined})
 
-    def _examine(self, file: Incoming) -> Sample:
-        """Check and store one file. The draft's `label` is what its folder says."""
+    def add_table(self, file: Incoming) -> None:
+        with self._refusable(file):
+            dataset = Dataset.objects.filter(name=self.dataset_name).first()
+            if dataset is None:
+                raise InputError("Import the pictures that it describes first.")
+            split = place(file.path, self.to.folder, TASKS[self.to.task]).split
+            self.report.notes += import_table(file.read(), printable(file.path), dataset, split)
+
+    @contextmanager
+    def _refusable(self, file: Incoming) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.report.rejected.append({"path": printable(file.path), "reason": str(error)})
+
+    def _examine(self, file: Incoming) -> tuple[Sample, bytes]:
+        """Check and store one file. Gives its thumbprint, and a draft whose `label` is its folder's."""
         content = file.read()
-        clock = capture_time(f"{self.to.folder}/{file.path}", decode(io.BytesIO(content), min_side=64))
+        picture = decode(io.BytesIO(content), DECODED_SIDE)
+        clock = capture_time(f"{self.to.folder}/{file.path}", picture)
         label, split, unknown_folder = place(file.path, self.to.folder, TASKS[self.to.task])
         draft = Sample(
             sha256=hashlib.sha256(content).hexdigest(), path=printable(file.path), label=label, split=split
@@ -111,10 +133,10 @@ class Importer:
             self.report.notes[f"The folder {printable(unknown_folder)!r} was not taken as a class."] += 1
         if not default_storage.exists(draft.file_name):
             default_storage.save(draft.file_name, ContentFile(content))
-        return draft
+        return draft, thumbprint(picture)
 
     @transaction.atomic
-    def _save(self, drafts: list[Sample]) -> None:
+    def _save(self, drafts: list[Sample], thumbprints: dict[str, bytes]) -> None:
         dataset, _ = Dataset.objects.get_or_create(name=self.dataset_name, defaults={"task": self.to.task})
         station = station_named(self.station_name, self.to.timezone) if self.station_name else None
         known = {
@@ -132,6 +154,7 @@ class Importer:
                 placed.append((sample, draft.label, draft.path))
                 draft.label = ""
         Sample.objects.bulk_create(new)
+        Thumbprint.objects.bulk_create(Thumbprint(sample=one, content=thumbprints[one.sha256]) for one in new)
         tallies.add({(dataset.pk, Status.OPEN, ""): len(new)})
         offered = labels.offer(
             [

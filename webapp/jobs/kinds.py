@@ -18,6 +18,10 @@ class Kind(NamedTuple):
 
 KINDS = {
     "train": Kind(LONG, "webapp.training.handlers:train_model"),
+    "study": Kind(LONG, "webapp.training.handlers:study"),
+    "receive_model": Kind(LONG, "webapp.training.handlers:receive_model"),
+    "speed_up": Kind(LONG, "webapp.training.handlers:speed_up_model"),
+    "try_pictures": Kind(SHORT, "webapp.training.predicting:try_pictures"),
     "remove_clouds": Kind(LONG, "webapp.satellite.handlers:reconstruct"),
     "cloud_experiment": Kind(LONG, "webapp.satellite.handlers:experiment"),
     "import_scenes": Kind(BACKGROUND, "webapp.satellite.uploads:import_scenes"),

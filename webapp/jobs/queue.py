@@ -1,8 +1,13 @@
 """Putting jobs in the queue, and taking them out."""
 
 import logging
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -27,6 +32,22 @@ def in_progress() -> QuerySet[Job]:
 def enqueue(job: Job) -> Job:
     job.save()
     transaction.on_commit(send_waiting)
+    return job
+
+
+def enqueue_with_files(job: Job, files: Mapping[str, File]) -> Job:
+    """The job finds each file under its name in `job.kept`."""
+    scratch = Path(settings.MEDIA_ROOT, "scratch")
+    scratch.mkdir(parents=True, exist_ok=True)
+    # Copied first, as a transaction keeps everyone's labels waiting.
+    with tempfile.TemporaryDirectory(dir=scratch) as passing:
+        folder = Path(passing, "files")
+        folder.mkdir()
+        for name, file in files.items():
+            with (folder / name).open("wb") as copy:
+                copy.writelines(file.chunks())
+        with transaction.atomic():
+            folder.rename(enqueue(job).kept)
     return job
 
 

@@ -18,7 +18,7 @@ from webapp.core.processes import spawn
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, LONG
 from webapp.jobs.models import COMMAND_LINE, Job, Status
-from webapp.jobs.sweeper import recover
+from webapp.jobs.sweeper import MAX_RESTARTS, recover
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +75,8 @@ def _run_in_child(claim: Claim) -> None:
             if not claim.wanted.exists():
                 child.kill()
                 child.wait()
-    if claim.wanted.exists() and child.returncode == -signal.SIGKILL and claim.job.kept.exists():
+    can_resume = claim.job.kept.exists() and claim.job.crashes < MAX_RESTARTS
+    if claim.wanted.exists() and child.returncode == -signal.SIGKILL and can_resume:
         recover(claim.job)
     elif claim.wanted.exists():
         claim.end(Status.FAILED, _cause_of_death(child.returncode))

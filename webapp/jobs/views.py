@@ -20,8 +20,8 @@ def job_list(request: HttpRequest) -> HttpResponse:
 def job_detail(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
     log = list(job.log.all())
-    # A job that was restarted has the curve of its earlier attempt in its log too.
-    points = [entry.curve for entry in log if entry.curve and job.started_at and entry.time >= job.started_at]
+    # A job that was resumed may have run an epoch twice.
+    points = list({entry.curve["epoch"]: entry.curve for entry in log if entry.curve}.values())
     return render(
         request, "jobs/detail.html", {"job": job, "log": log, "curves": points and charts.curves(points)}
     )

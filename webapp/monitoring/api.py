@@ -9,19 +9,25 @@ from webapp.training.models import ModelVersion
 
 class DeploymentSerializer(serializers.ModelSerializer):
     model = serializers.PrimaryKeyRelatedField(source="version", queryset=ModelVersion.objects.all())
+    only_new = serializers.BooleanField(
+        default=False, write_only=True, help_text="Do not score the images that are here already."
+    )
 
     class Meta:
         model = Deployment
-        fields = ["task", "model", "deployed_at", "job"]
-        read_only_fields = ["task", "job"]
+        fields = ["task", "model", "only_new", "previous", "deployed_at", "job"]
+        read_only_fields = ["task", "previous", "job"]
 
 
 class DeploymentViewSet(mixins.CreateModelMixin, mixins.ListModelMixin, viewsets.GenericViewSet):
-    """The model in use for each task. Deploying one replaces the last, and scores every image of the task."""
+    """The model in use for each task. Deploying one replaces the last. Deploy `previous` to roll back."""
 
     read_role = Role.VIEWER
     queryset = Deployment.objects.all()
     serializer_class = DeploymentSerializer
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        serializer.instance = deployments.deploy(serializer.validated_data["version"], user_of(self.request))
+        given = serializer.validated_data
+        serializer.instance = deployments.deploy(
+            given["version"], user_of(self.request), not given["only_new"]
+        )

@@ -6,6 +6,7 @@ from functools import cached_property
 from django.db.models import Count, F, QuerySet
 from django.urls import reverse
 
+from webapp.monitoring.deployments import unscored
 from webapp.monitoring.models import Deployment
 from webapp.samples.models import Dataset
 from webapp.training.models import Prediction
@@ -43,9 +44,11 @@ class Board:
 
     @cached_property
     def waiting(self) -> int:
+        if self.deployment.scores_after:
+            return unscored(self.deployment).filter(dataset=self.dataset).count()
         return self.dataset.samples.count() - self.scored
 
 
 def boards() -> list[Board]:
-    deployments = Deployment.objects.select_related("version__snapshot__dataset", "job")
+    deployments = Deployment.objects.select_related("version", "job")
     return [Board(dataset, one) for one in deployments for dataset in Dataset.objects.filter(task=one.task)]

@@ -1,7 +1,7 @@
 """Deploying a model, and keeping its predictions up to date."""
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Sum
+from django.db.models import Exists, Max, OuterRef, Sum
 
 from webapp.accounts.models import User
 from webapp.jobs import queue
@@ -12,12 +12,20 @@ from webapp.training.models import ModelVersion
 
 
 @transaction.atomic
-def deploy(version: ModelVersion, user: User | None) -> Deployment:
-    if old := Deployment.objects.filter(task=version.dataset.task).first():
+def deploy(version: ModelVersion, user: User | None, score_existing: bool = True) -> Deployment:
+    previous = None
+    if old := Deployment.objects.filter(task=version.task).first():
+        previous = old.previous if old.version == version else old.version
         if old.job:
             queue.cancel(old.job)
         old.delete()
-    deployment = Deployment.objects.create(task=version.dataset.task, version=version, deployed_by=user)
+    deployment = Deployment.objects.create(
+        task=version.task,
+        version=version,
+        previous=previous,
+        scores_after=0 if score_existing else Sample.objects.aggregate(last=Max("pk", default=0))["last"],
+        deployed_by=user,
+    )
     _queue_scoring(deployment)
     return deployment
 
@@ -29,12 +37,15 @@ def score_new_images() -> None:
             _queue_scoring(deployment)
 
 
-def unscored(version: ModelVersion) -> SampleQuerySet:
+def unscored(deployment: Deployment) -> SampleQuerySet:
     """Images without a prediction, or whose weather has changed since one that could depend on it."""
+    version = deployment.version
     current = version.predictions.filter(is_test=False, sample=OuterRef("pk"))
     if version.card["weather_ranges"]:
         current = current.filter(sample_revision=OuterRef("revision"))
-    return Sample.objects.all().filter(~Exists(current), dataset__task=version.dataset.task)
+    return Sample.objects.all().filter(
+        ~Exists(current), dataset__task=version.task, pk__gt=deployment.scores_after
+    )
 
 
 def _revision(task: str) -> int:
@@ -44,7 +55,7 @@ def _revision(task: str) -> int:
 @transaction.atomic
 def _queue_scoring(deployment: Deployment) -> None:
     version, row = deployment.version, Deployment.objects.filter(pk=deployment.pk)
-    if row.update(seen_revision=_revision(deployment.task)) and unscored(version).exists():
+    if row.update(seen_revision=_revision(deployment.task)) and unscored(deployment).exists():
         row.update(
             job=queue.enqueue(queue.draft("score", f"Score images with {version}", {"model": version.pk}))
         )

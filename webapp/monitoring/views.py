@@ -49,6 +49,8 @@ def board_detail(request: HttpRequest, name: str) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def deploy(request: HttpRequest, pk: int) -> HttpResponse:
-    deployment = deployments.deploy(get_object_or_404(ModelVersion, pk=pk), user_of(request))
-    messages.success(request, f"{deployment.version} is deployed. It scores the newest images first.")
+    version, score_existing = get_object_or_404(ModelVersion, pk=pk), "only_new" not in request.POST
+    deployments.deploy(version, user_of(request), score_existing)
+    scope = "the newest images first" if score_existing else "the images that arrive from now on"
+    messages.success(request, f"{version} is deployed. It scores {scope}.")
     return redirect("monitor")

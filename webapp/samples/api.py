@@ -72,7 +72,7 @@ class SampleSerializer(serializers.ModelSerializer):
         model = Sample
         fields = [
             *("id", "dataset", "path", "sha256", "station", "captured_at", "clock", "clock_source"),
-            *("reading", "split", "label", "status", "reason", "image", "facts"),
+            *("reading", "own_weather", "split", "label", "status", "reason", "image", "facts"),
         ]
 
 

@@ -149,9 +149,12 @@ class Sample(models.Model):
         null=True, help_text="Null unless both the time and its zone are known."
     )
     reading = models.ForeignKey(Reading, models.SET_NULL, null=True, related_name="samples")
+    own_weather = models.JSONField(null=True, help_text="From a table by name. It outranks the reading.")
     # Rises when the weather changes, which makes earlier predictions stale.
     revision = models.PositiveIntegerField(default=0)
     split = models.CharField(max_length=5, blank=True, choices=[("train", "Train"), ("test", "Test")])
+    # Null, or adding it would rewrite the whole table.
+    side = models.CharField(max_length=10, null=True, help_text="Where its first run put it.")  # noqa: DJ001
     is_reserved = models.BooleanField(null=True, help_text="Kept for testing. Null until lots are drawn.")
     # These five are derived from the sample's Labels. Only webapp.labeling.labels writes them.
     label = models.CharField(max_length=30, blank=True)
@@ -223,7 +226,7 @@ class Sample(models.Model):
 
     @property
     def weather(self) -> dict[str, float | None]:
-        return self.reading.values if self.reading else {}
+        return self.own_weather or (self.reading.values if self.reading else {})
 
     @property
     def local_time(self) -> datetime | None:
@@ -250,3 +253,13 @@ class Sample(models.Model):
             if self.captured_at and (sun := self.station.sun_elevation(self.captured_at)) is not None:
                 facts.append(("Sun", f"{abs(sun):.0f}° {'above' if sun >= 0 else 'below'} the horizon"))
         return facts + (in_words(self.weather) or [("Weather", "No reading")])
+
+
+class Thumbprint(models.Model):
+    """Apart from its Sample, whose rows should stay small."""
+
+    sample = models.OneToOneField(Sample, models.CASCADE, primary_key=True, related_name="+")
+    content = models.BinaryField(help_text="What ml.training.copies.thumbprint makes of the picture.")
+
+    def __str__(self) -> str:
+        return f"Thumbprint of {self.sample}"

@@ -4,8 +4,7 @@ from django.urls import reverse
 
 from ml.tasks import CLASSES
 from webapp.core.charts import Figure, Panel, axis, colour_bar, linked_panels
-from webapp.samples import pictures
-from webapp.training.models import ModelVersion, Prediction
+from webapp.training.models import ModelVersion
 
 BLUES = [[0, "#f1f6fc"], [0.5, "#6aa8e0"], [1, "#0b3d7a"]]
 # Weak attention leaves the picture clear.
@@ -46,12 +45,12 @@ def confusion_matrix(version: ModelVersion) -> Figure:
     return {"data": [trace], "layout": layout}
 
 
-def attention(prediction: Prediction) -> Figure:
+def attention(
+    version: ModelVersion, maps: dict[str, list[list[float]]], picture: str, size: tuple[int, int]
+) -> Figure:
     """The picture, and each attention map over the part of it that the network saw."""
-    maps, network = prediction.attention_maps, prediction.version.network
-    size = pictures.displayed_size(prediction.sample)
-    seen = prediction.version.card["recipe"]["crop"] / prediction.version.card["recipe"]["resize"]
-    picture, unit = prediction.sample.picture_url, network.attention_unit
+    seen = version.card["recipe"]["crop"] / version.card["recipe"]["resize"]
+    unit = version.network.attention_unit
     overlays = [Panel(name, picture, _overlay(values, size, seen, unit)) for name, values in maps.items()]
     figure = linked_panels([Panel("Picture", picture), *overlays], size, columns=2)
     figure["layout"]["coloraxis"] = {"colorscale": GLOW, "colorbar": colour_bar(unit)}

@@ -1,42 +1,132 @@
-"""Runs in a worker, never in the web process."""
+"""Long jobs. They run in a worker, never in the web process."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
 
-from ml.training.run import RunConfig, Splits, train
+from ml.errors import InputError
+from ml.inference.choosing import speed_up
+from ml.inference.forms import ONNX_FILES
+from ml.progress import within
+from ml.studies.running import run_study
+from ml.training import examples
+from ml.training.card import CARD_FILE, Card
+from ml.training.run import RunConfig, score, train
+from ml.training.trained import Trained
 from webapp.core.storage import store_folder
 from webapp.jobs.claim import Claim
 from webapp.probe import vectors
-from webapp.training.models import ModelVersion, Prediction, Snapshot, Split
+from webapp.training import archives
+from webapp.training.models import ModelVersion, Prediction, Snapshot, SnapshotItem, Split, Study
+
+Items = dict[str, list[SnapshotItem]]
 
 
 def train_model(claim: Claim) -> None:
+    snapshot = Snapshot.objects.get(pk=claim.job.parameters["snapshot"])
+    items, folder = _items(snapshot), claim.job.scratch / "model"
+    config = replace(_config(claim, snapshot), cache_file=settings.ENCODING_CACHE)
+    card, results = train(config, _splits(items, config.network == "probe"), folder, claim.progress)
+    with claim.finishing() as outcome:
+        outcome.update(_publish(claim, card, snapshot.dataset.task, snapshot, items[Split.TEST], results))
+
+
+def study(claim: Claim) -> None:
     job = claim.job
     snapshot = Snapshot.objects.get(pk=job.parameters["snapshot"])
-    items = {
-        split: list(snapshot.items.filter(split=split).select_related("sample")) for split in Split.values
-    }
-    known = {}
-    if job.parameters["network"] == "probe":
-        embedded = vectors.load([item.sample_id for members in items.values() for item in members])
-        known = dict(zip(embedded.ids, embedded.pictures.vectors, strict=True))
-    splits = Splits(
-        **{
-            split: [item.example(known.get(item.sample_id)) for item in members]
-            for split, members in items.items()
-        }
-    )
-    config = RunConfig(**job.parameters | {"snapshot": str(snapshot)}, weights_folder=settings.WEIGHTS_DIR)
-    card, results = train(config, splits, job.scratch / "model", claim.progress)
+    config = _config(claim, snapshot)
+    results = run_study(config, job.parameters["only"], _splits(_items(snapshot)), claim.progress)
     with claim.finishing() as outcome:
-        version = ModelVersion.objects.create(
-            snapshot=snapshot, job=job, folder=f"models/{uuid4()}", card=asdict(card)
+        done = Study.objects.create(snapshot=snapshot, job=job, paper=config.network, results=results)
+        outcome.update(study=done.pk, url=done.get_absolute_url())
+
+
+def receive_model(claim: Claim) -> None:
+    """An uploaded model is timed on this machine, and scored on a dataset here if one was chosen."""
+    job, folder = claim.job, claim.job.scratch / "model"
+    card, task = archives.unpack(job.kept / archives.UPLOADED, folder)
+    snapshot = Snapshot.objects.filter(pk=job.parameters["snapshot"]).first()
+    items = _items(snapshot)
+    seen = archives.pictures_seen(folder)
+    for item in items[Split.TEST]:
+        item.leak = item.leak or "The model has learnt from this picture." * (item.sample.sha256 in seen)
+    if snapshot and all(item.leak for item in items[Split.TEST]):
+        raise InputError(
+            f"The model has learnt from all test pictures of {snapshot.dataset}. Choose no dataset."
         )
-        Prediction.objects.bulk_create(
-            Prediction.of(version, item.sample, result, truth=item.label)
-            for item, result in zip(items[Split.TEST], results, strict=True)
-        )
-        store_folder(job.scratch / "model", version.folder)
+    splits, trained = _splits(items), Trained.load(folder, card)
+    unseen = [item.example() for item in items[Split.VALIDATION] if item.sample.sha256 not in seen]
+    card = speed_up(card, trained, trained, splits.train, unseen, folder, within(claim.progress, 0, 0.7))
+    card.save(folder)
+    results: list[examples.Prediction] = []
+    if snapshot:
+        card, results = score(folder, splits.test, within(claim.progress, 0.7, 1))
+        card.save(folder)
+    with claim.finishing() as outcome:
+        SnapshotItem.objects.bulk_update([item for item in items[Split.TEST] if item.leak], ["leak"])
+        outcome.update(_publish(claim, card, task, snapshot, items[Split.TEST], results))
+
+
+def speed_up_model(claim: Claim) -> None:
+    """For a model from an earlier release, or after a move to another machine."""
+    version, folder = ModelVersion.objects.get(pk=claim.job.parameters["model"]), claim.job.scratch
+    card, splits = Card.load(version.path), _splits(_items(version.snapshot))
+    trained = Trained.load(version.path, card)
+    # A classifier that was refitted knows its validation pictures, and would hide what rounding costs.
+    validation = [] if card.recipe.get("refit") or version.is_uploaded else splits.validation
+    timed = speed_up(card, trained, trained, splits.train, validation, folder, claim.progress, card.forms)
+    timed.save(folder)
+    with claim.finishing() as outcome:
+        for name in (*ONNX_FILES.values(), CARD_FILE):
+            if (folder / name).exists():
+                (folder / name).replace(version.path / name)
+        ModelVersion.objects.filter(pk=version.pk).update(card=asdict(timed))
         outcome.update(model=version.pk, url=version.get_absolute_url())
+
+
+def _config(claim: Claim, snapshot: Snapshot) -> RunConfig:
+    given = {name: value for name, value in claim.job.parameters.items() if name not in ("snapshot", "only")}
+    return RunConfig(
+        **given, snapshot=str(snapshot), weights_folder=settings.WEIGHTS_DIR, work_folder=claim.job.kept
+    )
+
+
+def _items(snapshot: Snapshot | None) -> Items:
+    everything = list(snapshot.items.select_related("sample__station")) if snapshot else []
+    return {split: [item for item in everything if item.split == split] for split in Split.values}
+
+
+def _splits(items: Items, with_embeddings: bool = False) -> examples.Splits:
+    embedded = vectors.load([item.sample_id for part in items.values() for item in part if with_embeddings])
+    known = dict(zip(embedded.ids, embedded.pictures.vectors, strict=True))
+    return examples.Splits(
+        **{split: [item.example(known.get(item.sample_id)) for item in part] for split, part in items.items()}
+    )
+
+
+def _publish(
+    claim: Claim,
+    card: Card,
+    task: str,
+    snapshot: Snapshot | None,
+    tested: Sequence[SnapshotItem],
+    results: Sequence[examples.Prediction],
+) -> dict[str, Any]:
+    version = ModelVersion.objects.create(
+        task=task,
+        snapshot=snapshot,
+        job=claim.job,
+        folder=f"models/{uuid4()}",
+        card=asdict(card),
+        is_uploaded=claim.job.kind == "receive_model",
+    )
+    Prediction.objects.bulk_create(
+        Prediction.of(version, item.sample, result, truth=item.label)
+        for item, result in zip(tested, results, strict=True)
+        if not item.leak
+    )
+    store_folder(claim.job.scratch / "model", version.folder)
+    return {"model": version.pk, "url": version.get_absolute_url()}

@@ -7,10 +7,14 @@ from django.db import models
 from django.urls import reverse
 
 from ml.networks.catalog import NETWORKS, NetworkEntry
+from ml.studies.tables import PAPERS, Paper
+from ml.tasks import TASKS
 from ml.training import examples
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
-from webapp.samples.models import Dataset, Sample
+from webapp.samples.models import TASK_CHOICES, Dataset, Sample
+
+FEW_EXAMPLES = 20
 
 
 class Split(models.TextChoices):
@@ -19,30 +23,36 @@ class Split(models.TextChoices):
     TEST = "test"
 
 
+class Method(models.TextChoices):
+    FOLDERS = "folders", "The test images are those imported from a test folder."
+    FOLDERS_ON_SHARED_DAYS = (
+        "same_days",
+        "The test folder shares all its days with the training images, which can flatter the scores.",
+    )
+    DAYS = "days", "The test images are whole days of a station, held out of training."
+    GROUPS = "groups", "The test images were held out with their near-duplicates, and by whole days if known."
+    IMAGES = (
+        "images",
+        "Some test images were drawn one by one, so near-identical frames can flatter the scores.",
+    )
+    DRAWN_DAYS = (
+        "drawn_days",
+        "The test images are whole days, drawn at random and labelled without a suggestion.",
+    )
+    DRAWN = (
+        "drawn",
+        "The test images were drawn one by one at random and labelled without a suggestion. "
+        "Frames of one day can flatter the scores.",
+    )
+    TIME = "time", "The test images are later than all the others."
+
+
 class Snapshot(models.Model):
     """Labels, weather and split as they stood when a run was launched."""
 
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="snapshots")
-    split_method = models.CharField(
-        max_length=10,
-        choices=[
-            ("folders", "The test images are those imported from a test folder."),
-            ("days", "The test images are whole days of a station, held out of training."),
-            (
-                "images",
-                "Some test images were drawn one by one, so near-identical frames can flatter the scores.",
-            ),
-            (
-                "drawn_days",
-                "The test images are whole days, drawn at random and labelled without a suggestion.",
-            ),
-            (
-                "drawn",
-                "The test images were drawn one by one at random and labelled without a suggestion. "
-                "Near-identical frames can flatter the scores.",
-            ),
-        ],
-    )
+    split_method = models.CharField(max_length=10, choices=Method)
+    test_from = models.DateField(null=True, help_text="The first day of a test set that was split by time.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -51,6 +61,14 @@ class Snapshot(models.Model):
     def split_sizes(self) -> dict[str, int]:
         return dict(self.items.order_by().values_list("split").annotate(models.Count("id")))
 
+    @property
+    def may_flatter(self) -> bool:
+        return self.split_method in (Method.FOLDERS_ON_SHARED_DAYS, Method.IMAGES, Method.DRAWN)
+
+    @property
+    def leaks(self) -> "models.QuerySet[SnapshotItem]":
+        return self.items.exclude(leak="").select_related("sample")
+
 
 class SnapshotItem(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="items")
@@ -58,6 +76,8 @@ class SnapshotItem(models.Model):
     label = models.CharField(max_length=30)
     split = models.CharField(max_length=10, choices=Split)
     weather = models.JSONField()
+    group = models.CharField(max_length=64, default="", help_text="Shared by pictures too alike to part.")
+    leak = models.TextField(default="", help_text="Why a test picture stays out of the score.")
 
     class Meta:
         ordering = ["id"]
@@ -66,11 +86,24 @@ class SnapshotItem(models.Model):
         return f"{self.sample} in {self.snapshot}"
 
     def example(self, encoding: np.ndarray | None = None) -> examples.Example:
-        return examples.Example(self.sample.file_path, self.weather, self.label, encoding)
+        sample = self.sample
+        return examples.Example(
+            sample.file_path,
+            self.weather,
+            self.label,
+            encoding,
+            group=self.group,
+            station=sample.station.name if sample.station else "",
+            is_leaked=bool(self.leak),
+        )
 
 
 class ModelVersion(models.Model):
-    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="versions")
+    """An uploaded version has a snapshot only if it was scored on one here."""
+
+    task = models.CharField(max_length=20, choices=TASK_CHOICES)
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, null=True, related_name="versions")
+    is_uploaded = models.BooleanField(default=False)
     job = models.OneToOneField(Job, models.PROTECT, related_name="+")
     folder = models.CharField(max_length=100)
     card = models.JSONField(help_text="A copy of model.json.")
@@ -94,12 +127,58 @@ class ModelVersion(models.Model):
         return NETWORKS[self.card["network"]]
 
     @property
-    def dataset(self) -> Dataset:
-        return self.snapshot.dataset
+    def dataset(self) -> Dataset | None:
+        return self.snapshot.dataset if self.snapshot else None
 
     @property
     def cannot_predict(self) -> list[str]:
-        return [one.key for one in self.dataset.classes if one.key not in self.card["classes"]]
+        return [key for key in TASKS[self.task].class_keys if key not in self.card["classes"]]
+
+    @property
+    def few_examples(self) -> dict[str, int]:
+        """The classes that it learnt from few pictures, with their counts."""
+        return {key: count for key, count in self.card.get("examples", {}).items() if count < FEW_EXAMPLES}
+
+    @property
+    def backbones(self) -> list[str]:
+        options = self.card["recipe"]["options"]
+        return list(filter(None, options.get("members") or [options.get("weights", self.network.backbone)]))
+
+    @property
+    def fastest_form(self) -> str:
+        return next((form["name"] for form in self.card.get("forms", []) if form["is_accurate"]), "")
+
+    @property
+    def has_onnx(self) -> bool:
+        return any(
+            form["name"] == "onnx-float32" and form["is_accurate"] for form in self.card.get("forms", [])
+        )
+
+    def named_maps(self, attention: np.ndarray) -> dict[str, list[list[float]]]:
+        return dict(zip(self.network.attention_names, attention.astype(float).round(4).tolist(), strict=True))
+
+
+class Study(models.Model):
+    """A paper's tables, trained and scored on one snapshot."""
+
+    snapshot = models.ForeignKey(Snapshot, models.PROTECT, related_name="studies")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="+")
+    paper = models.CharField(max_length=20)
+    results = models.JSONField(help_text="What ml.studies.running.run_study gave.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{self.source.title} study #{self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("study", args=[self.pk])
+
+    @property
+    def source(self) -> Paper:
+        return PAPERS[self.paper]
 
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):
@@ -117,6 +196,9 @@ class Prediction(models.Model):
     label = models.CharField(max_length=30)
     probabilities = models.JSONField()
     weather_used = models.JSONField()
+    weather_unused = models.JSONField(
+        default=dict, help_text="Why each of the model's other variables was not."
+    )
     attention = models.BinaryField(help_text="An .npy array of shape (maps, height, width).")
     sample_revision = models.PositiveIntegerField()
 
@@ -145,6 +227,7 @@ class Prediction(models.Model):
             label=result.label,
             probabilities=result.probabilities,
             weather_used=result.weather_used,
+            weather_unused=result.weather_unused,
             attention=attention.getvalue(),
             sample_revision=sample.revision,
         )
@@ -155,5 +238,4 @@ class Prediction(models.Model):
 
     @property
     def attention_maps(self) -> dict[str, list[list[float]]]:
-        maps = np.load(io.BytesIO(self.attention), allow_pickle=False).astype(float).round(4)
-        return dict(zip(self.version.network.attention_names, maps.tolist(), strict=True))
+        return self.version.named_maps(np.load(io.BytesIO(self.attention), allow_pickle=False))

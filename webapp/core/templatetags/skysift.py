@@ -69,6 +69,12 @@ def percent(share: Any, digits: int = 0) -> str:
 
 
 @register.filter
+def interval(ends: list[float] | str) -> str:
+    """To stand under a score. Models from earlier releases have none."""
+    return format_html('<span class="interval">{}</span>', "{:.2f} to {:.2f}".format(*ends)) if ends else ""
+
+
+@register.filter
 def probability(share: float) -> str:
     """No model is certain, however its numbers round."""
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"

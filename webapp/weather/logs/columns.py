@@ -40,7 +40,7 @@ def squash(heading: str) -> str:
 
 
 def is_header(cells: list[str]) -> bool:
-    return any(TIME_HEADING.fullmatch(squash(cell)) for cell in cells) and any(map(_variable, cells))
+    return any(TIME_HEADING.fullmatch(squash(cell)) for cell in cells) and any(map(variable_named, cells))
 
 
 def is_units_row(cells: list[str]) -> bool:
@@ -49,7 +49,7 @@ def is_units_row(cells: list[str]) -> bool:
 
 def with_unit(heading: str, unit: str) -> str:
     """A heading joined to what stands under it in a row of units."""
-    found = _variable(heading)
+    found = variable_named(heading)
     takes_unit = (found and not found[1]) or TIME_HEADING.fullmatch(squash(heading + unit))
     return f"{heading} ({unit})" if unit and takes_unit else heading
 
@@ -65,7 +65,7 @@ def interpret(headings: list[str]) -> Columns:
             columns.is_utc |= time[2] in ("utc", "gmt", "z")
         elif squash(heading) in STATION_HEADINGS and columns.station is None:
             columns.station = position
-        elif found := _variable(heading):
+        elif found := variable_named(heading):
             name, unit = found
             if name in columns.variables:
                 raise _both(columns.variables[name].heading, heading, VARIABLES[name].title.lower())
@@ -75,7 +75,7 @@ def interpret(headings: list[str]) -> Columns:
     return columns
 
 
-def _variable(heading: str) -> tuple[str, Unit | None] | None:
+def variable_named(heading: str) -> tuple[str, Unit | None] | None:
     squashed = squash(heading)
     for name, variable in VARIABLES.items():
         for spelling in variable.names:

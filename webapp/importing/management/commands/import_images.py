@@ -9,6 +9,7 @@ from ml.errors import InputError
 from ml.tasks import TASKS
 from webapp.core import commands
 from webapp.importing.images import Destination, import_folder
+from webapp.importing.weather_tables import MATCHED
 
 
 class Command(commands.ReportingCommand):
@@ -30,7 +31,7 @@ class Command(commands.ReportingCommand):
         to = Destination(options["dataset"], options["task"], options["station"], options["timezone"])
         with commands.progress_bar() as progress:
             report = import_folder(options["path"], to, progress)
-        if not report.imported and not report.duplicates:
+        if not (report.imported or report.duplicates or report.notes[MATCHED]):
             self.failure = InputError(f"No picture in {options['path']} could be imported.")
         return vars(report)
 

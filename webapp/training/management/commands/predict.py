@@ -5,10 +5,15 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from ml.errors import InputError
+from ml.progress import Step
+from ml.training.weather import NOT_MEASURED
 from webapp.core import commands
 from webapp.core.names import printable
 from webapp.importing.files import files_under
 from webapp.training.models import ModelVersion
+from webapp.training.predicting import described, predict_files, warm_model
+from webapp.training.weather_file import WeatherFile
+from webapp.weather.variables import VARIABLES
 from webapp.weather.zones import zone_named
 
 
@@ -30,24 +35,38 @@ class Command(commands.ReportingCommand):
             known = ", ".join(map(str, ModelVersion.objects.all()[:20])) or "none; run train first"
             raise InputError(f"There is no model {options['model']}. Models: {known}.")
         paths = [file for path in options["paths"] for file in files_under(path)]
-        # Imported late, so that --help and mistakes do not wait for torch.
-        from webapp.training.file_predictions import WeatherFile, predict_files
-
-        def refuse(path: Path, reason: str) -> None:
-            self.stderr.write(f"Refused {printable(str(path))}: {reason}")
-            if path in options["paths"]:
-                self.failure = InputError("A picture that you named could not be read.")
-
-        weather = options["weather"] and WeatherFile(options["weather"], zone_named(options["timezone"]))
+        log = options["weather"] and WeatherFile(options["weather"], zone_named(options["timezone"]))
+        answers = predict_files(warm_model(version), paths, log.reading_for if log else lambda *given: {})
+        results = []
         with commands.progress_bar() as progress:
-            results = predict_files(version, paths, weather, refuse, progress)
+            for done, (path, answer) in enumerate(zip(paths, answers, strict=True)):
+                progress(Step(done / len(paths), "Predicting"))
+                if isinstance(answer, InputError):
+                    self.stderr.write(f"Refused {printable(str(path))}: {answer}")
+                    if path in options["paths"]:
+                        self.failure = InputError("A picture that you named could not be read.")
+                else:
+                    results.append(described(printable(str(path)), answer))
         if not results:
             raise InputError("No readable picture was found.")
-        if weather and not version.card["weather_ranges"]:
+        if log and not version.card["weather_ranges"]:
             self.stderr.write(f"{version} was trained without weather, so it does not use the log.")
-        elif version.card["weather_ranges"] and (without := sum(not one["weather_used"] for one in results)):
-            self.stderr.write(f"{without:,} pictures had no reading, and were judged by sight alone.")
+        elif version.card["weather_ranges"]:
+            self._tell_of_unused_weather(results)
         return results
+
+    def _tell_of_unused_weather(self, results: list[dict[str, Any]]) -> None:
+        if without := sum(not one["weather_used"] for one in results):
+            self.stderr.write(f"{without:,} pictures had no usable reading, and were judged by sight alone.")
+        for name, variable in VARIABLES.items():
+            unused = [one for one in results if name in one["weather_unused"]]
+            reasons = [one["weather_unused"][name] for one in unused]
+            unusual = next((reason for reason in reasons if reason != NOT_MEASURED), None)
+            if unusual or any(one["weather_used"] for one in unused):
+                why = unusual or NOT_MEASURED
+                self.stderr.write(
+                    f"{variable.title} was not used for {len(unused):,} pictures, such as: {why}."
+                )
 
     def describe(self, result: list[dict[str, Any]]) -> Iterator[str]:
         for one in result:

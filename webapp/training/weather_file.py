@@ -1,19 +1,14 @@
-"""Predicting for files that are in no dataset. Loads torch."""
+"""The station log that `predict` matches pictures to."""
 
-from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from PIL import Image
+
 from ml.errors import InputError
-from ml.images import decode
-from ml.progress import Progress, Step, within
-from ml.training.examples import Example
-from ml.training.model import Model
-from webapp.core.names import printable
 from webapp.importing.capture_time import capture_time
-from webapp.training.models import ModelVersion
 from webapp.weather.logs.reader import read_log
 from webapp.weather.logs.times import ZoneNeeded
 from webapp.weather.models import DEFAULT_TOLERANCE_MINUTES
@@ -40,38 +35,12 @@ class WeatherFile:
         with path.open("rb") as file:
             return read_log(file, "station", self.zone).readings
 
-    def at(self, clock: datetime, path: Path) -> dict[str, Any]:
+    def reading_for(self, path: Path, picture: Image.Image) -> dict[str, Any]:
+        if not (taken := capture_time(path.absolute().as_posix(), picture)):
+            return {}
+        clock = taken.time
         if self.is_zoneless if clock.tzinfo else self.zone is None:
             raise InputError(f"Of {path} and the log, only one states its time zone. Give --timezone.")
         moment = to_utc(clock, self.zone)
         index = nearest(self.times, moment, timedelta(minutes=DEFAULT_TOLERANCE_MINUTES)) if moment else None
         return {} if index is None else self.readings[index]
-
-
-def predict_files(
-    version: ModelVersion,
-    paths: Sequence[Path],
-    weather: WeatherFile | None,
-    refuse: Callable[[Path, str], None],
-    progress: Progress,
-) -> list[dict[str, Any]]:
-    """A file that is no picture is passed to `refuse` with the reason, and left out."""
-    examples = []
-    for done, path in enumerate(paths):
-        within(progress, 0, 0.05)(Step(done / len(paths), "Checking files"))
-        try:
-            clock = capture_time(path.absolute().as_posix(), decode(path, min_side=64))
-        except InputError as error:
-            refuse(path, str(error))
-        else:
-            examples.append(Example(path, weather.at(clock.time, path) if weather and clock else {}))
-    results = []
-    for example, result in zip(examples, Model.load(version.path).predict(examples), strict=True):
-        shown = {
-            "label": result.label,
-            "probabilities": result.probabilities,
-            "weather_used": result.weather_used,
-        }
-        results.append({"path": printable(str(example.path)), **shown})
-        within(progress, 0.05, 1)(Step(len(results) / len(examples), "Predicting"))
-    return results
