@@ -32,6 +32,7 @@ def import_photos(page: Page, server: Server, folder: Path) -> None:
 
 def train(page: Page, server: Server, task: str, seed: int) -> None:
     page.goto(f"{server.url}/models/train/?dataset={task}")
+    page.get_by_label(f"{NETWORK_OF_TASK[task]}:").check()
     page.get_by_label("Quick:").check()
     page.get_by_label("Seed").fill(str(seed))
     started = time.perf_counter()
@@ -39,7 +40,7 @@ def train(page: Page, server: Server, task: str, seed: int) -> None:
     page.locator("#status.succeeded, #status.failed").wait_for(timeout=HOUR_MS)
     seconds = time.perf_counter() - started
     page.get_by_role("link", name="See the result").click()
-    scores = f"accuracy {page.inner_text('#accuracy')}, weighted F1 {page.inner_text('#f1')}"
+    scores = f"accuracy {page.inner_text('#accuracy')}, weighted F1 {page.inner_text('#weighted_f1')}"
     print(f"{NETWORK_OF_TASK[task]}, seed {seed}: {scores}, {seconds:.0f} s", flush=True)
 
 
