@@ -153,9 +153,7 @@ def main() -> None:
             one, whole = (
                 command(data, "predict", "--model", 1, path)[1] for path in (large / "0.jpg", large)
             )
-            print(
-                f"  predict: 1 in {one:.1f} s, {count} in {whole:.1f} s, {own * count / whole:.0%} of its rate"
-            )
+            print(f"  predict: 1 in {one:.1f} s, {count} in {whole:.1f} s, {own * count / whole:.0%} of full")
             print(f"  without starting up: {own * (count - 1) / (whole - one):.0%}")
         training(name, paths)
 

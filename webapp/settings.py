@@ -139,6 +139,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "DESCRIPTION": "Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {"SplitByEnum": ["groups", "time"]},
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
@@ -146,8 +147,6 @@ SPECTACULAR_SETTINGS = {
 
 LOCAL_BROKER_FILE = DATA_DIR / "broker.sqlite3"
 CELERY_BROKER_URL = f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
-# Someone who tries a picture waits for a worker to look.
-CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.2}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

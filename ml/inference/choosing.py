@@ -19,6 +19,7 @@ from ml.streams import batched
 from ml.training.card import Card
 from ml.training.examples import Example
 from ml.training.pixels import read_centre
+from ml.training.splits import some_of
 from ml.training.trained import Trained
 from ml.training.weather import scale_weather
 
@@ -43,23 +44,17 @@ def speed_up(
     `unspoilt` has the same encoder, and a classifier that was not fitted to `validation`. Without
     validation pictures, a rounded form is used only if it is among the `earlier` ones and passed there.
     """
-    progress(Step(0, "Exporting to ONNX"))
-    side, source = card.recipe["crop"], folder / forms.ONNX_FILES[forms.ONNX]
-    export(trained, side, source)
-    names = [forms.PLAIN, forms.ONNX]
-    checked = _spread([one for one in validation if one.label in card.classes], MAX_CHECKED)
-    half = "gpu-mixed" if device_name() == "GPU" else "bfloat16"
+    side, checked = (
+        card.recipe["crop"],
+        some_of([one for one in validation if one.label in card.classes], MAX_CHECKED),
+    )
+    plain, half = ("gpu-float32", "gpu-mixed") if device_name() == "GPU" else (forms.PLAIN, "bfloat16")
     passed = {
         one["name"]: one for one in earlier if one["name"] == half and one["is_accurate"] and not checked
     }
-    if half_type() and (checked or passed):
-        names.append(half)
-    if checked and train and NETWORKS[card.network].suits_integers:
-        progress(Step(0.2, "Quantising"))
-        bits = 8 if VNNI & processor_flags() else 7
-        names.append(f"onnx-int{bits}")
-        calibration = _batches(_spread(train, MAX_CALIBRATED), card)
-        quantise(source, calibration, bits, folder / forms.ONNX_FILES[names[-1]])
+    names = [plain, half] if half_type() and (checked or passed) else [plain]
+    calibration = some_of(train, MAX_CALIBRATED) if checked and NETWORKS[card.network].suits_integers else []
+    names += _write_onnx(trained, card, calibration, folder, progress)
     progress(Step(0.35, "Timing the forms"))
     runs = {name: forms.open_form(name, folder, lambda: trained) for name in names}
     batches = _batches(checked, card)
@@ -71,11 +66,27 @@ def speed_up(
     )
     results = _verdicts(runs, times, sample, judge, passed)
     used = next(one for one in results if one["is_accurate"])
-    log = "Predicts as {name}: {milliseconds:.1f} ms a picture, against {:.1f}.".format(
-        times[forms.PLAIN], **used
-    )
+    log = "Predicts as {name}: {milliseconds:.1f} ms a picture, against {:.1f}.".format(times[plain], **used)
     progress(Step(1, "Timed the forms", log=log))
     return replace(card, forms=results, processor_flags=sorted(processor_flags()))
+
+
+def _write_onnx(
+    trained: Trained, card: Card, calibration: Sequence[Example], folder: Path, progress: Progress
+) -> list[str]:
+    """The names of the forms that were written. Hours of training must not be lost if a tool fails."""
+    names, source = [], folder / forms.ONNX_FILES[forms.ONNX]
+    bits = 8 if VNNI & processor_flags() else 7
+    progress(Step(0, "Exporting to ONNX"))
+    try:
+        export(trained, card.recipe["crop"], source)
+        names.append(forms.ONNX)
+        if calibration:
+            quantise(source, _batches(calibration, card), bits, folder / forms.ONNX_FILES[f"onnx-int{bits}"])
+            names.append(f"onnx-int{bits}")
+    except Exception as error:
+        progress(Step(0, "Exporting to ONNX", log=f"An ONNX form could not be made: {error!r:.500}"))
+    return names
 
 
 class _Judge:
@@ -104,22 +115,22 @@ def _verdicts(
     runs: dict[str, forms.Run], times: dict[str, float], sample: Batch, judge: _Judge, passed: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """Rounded forms are checked from the fastest on, until one passes. The rest keep no verdict."""
-    is_faithful = np.allclose(runs[forms.ONNX](*sample)[0], runs[forms.PLAIN](*sample)[0], atol=0.01)
+    plain = next(iter(runs))
     verdicts: dict[str, dict[str, Any]] = {name: passed.get(name, {"is_accurate": None}) for name in runs}
-    verdicts |= {forms.PLAIN: {"is_accurate": True}, forms.ONNX: {"is_accurate": bool(is_faithful)}}
+    verdicts[plain] = {"is_accurate": True}
+    if forms.ONNX in runs:
+        is_faithful = np.allclose(runs[forms.ONNX](*sample)[0], runs[plain](*sample)[0], atol=0.01)
+        verdicts[forms.ONNX] = {"is_accurate": is_faithful}
     names, exact = sorted(runs, key=times.__getitem__), None
     for name in names:
         if verdicts[name]["is_accurate"] is None:
             if exact is None:
                 exact = judge.probabilities(runs[next(one for one in names if verdicts[one]["is_accurate"])])
             verdicts[name] = judge.compare(exact, judge.probabilities(runs[name]))
-        if verdicts[name]["is_accurate"]:
+        # A model from a GPU may have to predict on a worker without one.
+        if verdicts[name]["is_accurate"] and not name.startswith("gpu"):
             break
     return [{**verdicts[name], "name": name, "milliseconds": times[name]} for name in names]
-
-
-def _spread(examples: Sequence[Example], most: int) -> list[Example]:
-    return [examples[row] for row in sorted(np.random.default_rng(0).permutation(len(examples))[:most])]
 
 
 def _batches(examples: Sequence[Example], card: Card) -> list[Batch]:

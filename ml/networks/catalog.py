@@ -25,8 +25,6 @@ class Recipe:
     frozen_encoder: bool = False
     # Once all is chosen, fit the SVM again with the validation pictures added.
     refit: bool = False
-    # Added to that SVM's score for sandstorm. In unfamiliar scenes it misses more storms than it invents.
-    storm_lean: float = 0.0
     keep_best_epoch: bool = False
     min_epochs: int = 0
     patience: int | None = None
@@ -57,7 +55,7 @@ def _for_studies(title: str, class_path: str) -> NetworkEntry:
 
 def ensemble_of(*members: str) -> Recipe:
     frozen = Recipe(resize=224, crop=224, epochs=0, frozen_encoder=True, other_cameras=True, refit=True)
-    return replace(frozen, storm_lean=0.15, options={"members": members})
+    return replace(frozen, options={"members": members})
 
 
 def _fine_tuning(weights: str, epochs: int, learning_rate: float) -> Recipe:

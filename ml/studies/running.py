@@ -2,6 +2,7 @@
 
 import json
 import timeit
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,19 +26,13 @@ def run_study(
     """`config.network` names the paper. Finished rows are kept in the work folder, to resume from."""
     tables, preset = selected(config.network, only), config.chosen_preset
     rows = {_identity(row): row for table in tables for row in table.rows if row.network}
+    results = {}
     with config.workshop() as workshop:
-        kept = workshop.folder / "rows.json"
-        results = json.loads(kept.read_bytes()) if kept.exists() else {}
         for done, (identity, row) in enumerate(rows.items()):
-            if identity in results:
-                continue
             start, end = done / len(rows), (done + 1) / len(rows)
             plan = config.with_epochs(plan_of(row, config.network, preset))
-            results[identity] = result = _measure(
-                plan, row, splits, workshop, part_of(progress, start, end, row.title)
-            )
-            kept.with_suffix(".partial").write_text(json.dumps(results))
-            kept.with_suffix(".partial").replace(kept)
+            work = partial(_measure, plan, row, splits, workshop, part_of(progress, start, end, row.title))
+            results[identity] = result = workshop.remembered(identity, work)
             outcome = result["note"] or f"accuracy {result['measured']['accuracy']:.3f}"
             progress(Step(end, row.title, log=f"{row.title}: {outcome}"))
     if rows and not any(result["measured"] for result in results.values()):

@@ -18,17 +18,27 @@ from ml.networks.base import build_network
 from ml.networks.catalog import MOBILENET, Plan, ensemble_of, plan_for
 from ml.progress import Progress, Step, part_of, within
 from ml.training.calibration import is_clearly_lower
+from ml.training.classifier import MAX_SVM_ROWS
 from ml.training.data import named_parts, to_images
 from ml.training.evaluation import likeliest
 from ml.training.examples import Splits
-from ml.training.learning import Learnt, Workshop, learn, shown_examples
-from ml.training.pixels import with_camera_copies
+from ml.training.learning import (
+    MAX_VALIDATED,
+    Learnt,
+    Workshop,
+    learn,
+    memory_as_input_error,
+    shown_examples,
+    some_with_copies,
+)
 
 TIMED_PIXELS = 4 * 224**2
-# Exporting, timing the forms and fitting an SVM, which depend little on the number of pictures.
+# Building, exporting and timing the forms, which depend little on the number of pictures.
 FIXED_PASSES, FIXED_SECONDS = 200, 25
 # Decoding one picture. Large files take longer, which the clock shows before the next candidate starts.
 READING_SECONDS = 0.004
+# Choosing an SVM at its largest, without weather.
+SVM_SECONDS = 50
 SAFETY = 1.15
 
 
@@ -45,14 +55,15 @@ class Trial(NamedTuple):
     learnt: Learnt
     # On the validation pictures, and on a copy of each from another camera.
     losses: np.ndarray
+    groups: list[str]
     finishing_seconds: float
     row: dict[str, Any]
 
     def beats(self, earlier: "Trial") -> bool:
         """More members help more often than not, but by too little for a small validation set to show."""
         if self.learnt.card.network == earlier.learnt.card.network == "ensemble":
-            return not is_clearly_lower(earlier.losses, self.losses)
-        return is_clearly_lower(self.losses, earlier.losses)
+            return not is_clearly_lower(earlier.losses, self.losses, self.groups)
+        return is_clearly_lower(self.losses, earlier.losses, self.groups)
 
 
 def best_within(seconds: float, splits: Splits, workshop: Workshop, progress: Progress) -> Learnt:
@@ -95,17 +106,18 @@ class _OnlyForwards:
         self.progress(replace(step, fraction=self.reached))
 
 
+@memory_as_input_error()
 def _try(
     plan: Plan, splits: Splits, workshop: Workshop, row: dict[str, Any], progress: Progress
-) -> tuple[Learnt, np.ndarray]:
+) -> tuple[Learnt, np.ndarray, list[str]]:
     learnt = learn(plan, splits.train, splits.validation, workshop, within(progress, 0, 0.9))
-    examples = with_camera_copies(splits.validation)
+    examples = some_with_copies(splits.validation, MAX_VALIDATED)
     given = learnt.probabilities(learnt.trained, examples, workshop, within(progress, 0.9, 1))
     pairs = list(zip(examples, given, strict=True))
     losses = -np.log([max(shares[one.label], 1e-6) for one, shares in pairs])
     row["accuracy"] = float(np.mean([one.label == likeliest(shares) for one, shares in pairs]))
     row["log_loss"] = float(losses.mean())
-    return learnt, losses
+    return learnt, losses, [one.group_name for one in examples]
 
 
 def _estimate(plan: Plan, splits: Splits, workshop: Workshop) -> tuple[float, float]:
@@ -113,7 +125,7 @@ def _estimate(plan: Plan, splits: Splits, workshop: Workshop) -> tuple[float, fl
     recipe = plan.recipe
     network = build_network(plan.network, 2, recipe.options, best_device()).eval()
     images = to_images(np.zeros((TIMED_PIXELS // recipe.crop**2, recipe.crop, recipe.crop, 3), np.uint8))
-    shown = [*shown_examples(recipe, splits.train), *with_camera_copies(splits.validation)]
+    shown = [*shown_examples(recipe, splits.train), *some_with_copies(splits.validation, MAX_VALIDATED)]
     if recipe.frozen_encoder:
         parts = {name: _seconds(part, images) for name, part in named_parts(network, recipe).items()}
         each = sum(parts.values())
@@ -125,6 +137,11 @@ def _estimate(plan: Plan, splits: Splits, workshop: Workshop) -> tuple[float, fl
     else:
         each = _seconds(lambda batch: network.encode(batch).visual, images)
         learning = each * len(shown) * (3.5 * recipe.epochs + 1) + READING_SECONDS * len(shown)
+    if network.feature_blocks:
+        has_weather = any(one.weather for one in splits.train)
+        learning += (
+            SVM_SECONDS * (1 + 2 * has_weather) * min(len(shown) * (1 + has_weather) / MAX_SVM_ROWS, 1) ** 2
+        )
     passes = FIXED_PASSES + 3 * min(len(splits.validation), MAX_CHECKED) + len(splits.test)
     return FIXED_SECONDS + learning, FIXED_SECONDS + each * passes + READING_SECONDS * len(splits.test)
 

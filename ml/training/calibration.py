@@ -1,5 +1,7 @@
 """Turning scores into probabilities that can be believed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
@@ -23,9 +25,9 @@ def fit_temperature(scores: np.ndarray, targets: np.ndarray) -> tuple[float, np.
     return float(np.exp(best.x)), losses(best.x)
 
 
-def is_clearly_lower(losses: np.ndarray, usual: np.ndarray) -> bool:
-    """Both are log losses of the same examples."""
+def is_clearly_lower(losses: np.ndarray, usual: np.ndarray, groups: Sequence[str]) -> bool:
+    """Both are log losses of the same examples. Those of one group count as one piece of evidence."""
     gains = usual - losses
-    return bool(
-        gains.mean() > max(CLEAR_GAIN * usual.mean(), STANDARD_ERRORS * gains.std() / len(gains) ** 0.5)
-    )
+    by_group = np.bincount(np.unique(groups, return_inverse=True)[1], gains - gains.mean())
+    error = np.linalg.norm(by_group) / len(gains)
+    return bool(gains.mean() > max(CLEAR_GAIN * usual.mean(), STANDARD_ERRORS * float(error)))

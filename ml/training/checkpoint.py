@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -66,3 +67,6 @@ class Checkpoint:
         self.best_weights = parts.pop("best", {})
         moments = {int(number): named for number, named in parts.items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        # A fused optimiser pairs values by their place in memory, and weights lie channels-last.
+        for weights, state in self.optimiser.state.items():
+            state |= {name: torch.empty_like(weights).copy_(one) for name, one in state.items() if one.dim()}

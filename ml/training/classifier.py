@@ -9,11 +9,13 @@ from ml.device import best_device
 from ml.progress import Progress, Step, within
 from ml.training.calibration import fit_temperature
 from ml.training.data import BATCH, TrainingData
+from ml.training.splits import thinned
 from ml.training.svm import Choice, Labelled, Svm, choose_svm
 
 # The kernel matrix grows with the square of this.
 MAX_SVM_ROWS = 9000
 SENSOR_FAILURE_RATE = 0.35
+FEW_ROWS = 1000
 
 
 class Classifier(NamedTuple):
@@ -47,37 +49,30 @@ def fit_classifier(
 def svm_rows(data: TrainingData, targets: Tensor, rows: Tensor, progress: Progress) -> Labelled:
     """The features, or the logits of a network without an SVM, for a bounded share of `rows`.
 
-    Pictures as they are come first. Up to two thirds as many again have failed sensors, so that the
-    classifier meets every case.
+    Some come again with failed sensors, so that the classifier meets every case.
     """
     has_weather = bool(data.weather[rows].isfinite().any())
-    rows = _thinned(data, targets, rows, MAX_SVM_ROWS * 3 // 5 if has_weather else MAX_SVM_ROWS)
+    rows = rows[thinned(targets[rows].tolist(), MAX_SVM_ROWS * 3 // 5 if has_weather else MAX_SVM_ROWS)]
     parts = []
     for done, batch in enumerate(rows.split(BATCH)):
         progress(Step(done * BATCH / len(rows), "Extracting features"))
-        origins, weather = _with_failed_sensors(data.weather[batch])
+        origins, weather = _with_failed_sensors(data.weather[batch], 1 if len(rows) <= FEW_ROWS else 3)
         output = data.network(data.visual(data.fetch(batch))[origins], weather.to(best_device()))
         features = output.features if data.network.feature_blocks else output.logits[0]
-        parts.append((features.cpu(), targets[batch][origins]))
-    features, classes = (torch.cat(column) for column in zip(*parts, strict=True))
-    return Labelled(features, classes.numpy())
+        parts.append((features.cpu(), batch[origins]))
+    features, sources = (torch.cat(column) for column in zip(*parts, strict=True))
+    groups = [data.examples[row].group_name for row in sources.tolist()]
+    return Labelled(features, targets[sources].numpy(), groups)
 
 
-def _thinned(data: TrainingData, targets: Tensor, rows: Tensor, most: int) -> Tensor:
-    """About `most` of `rows`, with every class in proportion. Camera copies are the first to go."""
-    is_copy = torch.tensor([data.examples[row].is_camera_copy for row in rows.tolist()])
-    rows, share = rows[(is_copy + torch.rand(len(rows))).argsort()], min(1, most / len(rows))
-    by_class = [rows[targets[rows] == target] for target in targets[rows].unique()]
-    return torch.cat([part[: max(1, round(len(part) * share))] for part in by_class])
-
-
-def _with_failed_sensors(weather: Tensor) -> tuple[Tensor, Tensor]:
-    """Every third reading again with all values absent, and every third with some.
+def _with_failed_sensors(weather: Tensor, step: int) -> tuple[Tensor, Tensor]:
+    """One reading in `step` again with all values absent, and as many with some.
 
     Also gives the row that each one came from.
     """
     everyone = torch.arange(len(weather))
     measured = everyone[weather.isfinite().any(dim=1)]
-    blank, partial = weather[measured[::3]] * torch.nan, weather[measured[1::3]]
-    partial = partial.masked_fill(torch.rand_like(partial) < SENSOR_FAILURE_RATE, torch.nan)
-    return torch.cat([everyone, measured[::3], measured[1::3]]), torch.cat([weather, blank, partial])
+    blank, partial = measured[::step], measured[step // 2 :: step]
+    has_failed = torch.rand_like(weather[partial]) < SENSOR_FAILURE_RATE
+    readings = [weather, weather[blank] * torch.nan, weather[partial].masked_fill(has_failed, torch.nan)]
+    return torch.cat([everyone, blank, partial]), torch.cat(readings)

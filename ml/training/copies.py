@@ -9,8 +9,10 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
+from ml.streams import batched
+
 SIDE = 32
-BLOCK = 512
+BLOCK_CELLS = 8_000_000
 # Only the middle counts, since the rim of a fisheye lens is the same in all its pictures.
 REACH = 0.3
 # Pictures whose coarse patterns correlate are lined up, and are copies if their detail then does.
@@ -37,25 +39,45 @@ class Thumbprints:
         self.patterns = _unit(coarse @ self.greys @ coarse.T)
         self.mirrored = _unit(coarse @ self.greys[:, :, ::-1] @ coarse.T)
 
-    def copies(self, rows: Sequence[int], among: Sequence[int]) -> Iterator[tuple[int, int]]:
-        """Each of `rows` with up to three of `among` that it copies."""
+    def copies(
+        self, rows: Sequence[int], among: Sequence[int], families: np.ndarray | None = None
+    ) -> Iterator[tuple[int, int]]:
+        """Each of `rows` that copies one of `among` outside its family, with that one."""
         others = np.asarray(among, int)
+        families = np.arange(len(self.greys)) if families is None else families
         patterns, mirrored = self.patterns[others].T, self.mirrored[others].T
-        for start in range(0, len(rows) if len(others) else 0, BLOCK):
-            block = np.asarray(rows[start : start + BLOCK])
-            plain, flipped = self.patterns[block] @ patterns, self.patterns[block] @ mirrored
-            likeness = np.where(block[:, None] == others, -1, np.maximum(plain, flipped))
-            count = min(SHORTLIST, len(others))
-            for place, columns in enumerate(np.argpartition(likeness, -count, axis=1)[:, -count:]):
-                for column in columns[likeness[place, columns] >= SHORTLIST_CORRELATION]:
-                    pair = int(block[place]), int(others[column])
-                    if self._is_copy(*pair, is_mirrored=flipped[place, column] > plain[place, column]):
-                        yield pair
+        for block in batched(rows if len(others) else [], max(BLOCK_CELLS // max(len(others), 1), 1)):
+            likeness = np.maximum(self.patterns[block] @ patterns, self.patterns[block] @ mirrored)
+            likeness[families[block, None] == families[others]] = -1
+            for row, candidates in zip(block, likeness, strict=True):
+                for _ in range(SHORTLIST):
+                    if candidates[column := candidates.argmax()] < SHORTLIST_CORRELATION:
+                        break
+                    if self._is_copy(row, int(others[column])):
+                        yield row, int(others[column])
+                        break
+                    candidates[column] = -1
 
-    def _is_copy(self, one: int, other: int, is_mirrored: bool) -> bool:
+    def families(self, rows: Sequence[int]) -> list[set[int]]:
+        """All pictures, with each of `rows` joined to its copies, and to theirs.
+
+        A burst of frames finds only itself at first, so those that found a copy look again outside it.
+        """
+        from scipy.cluster.hierarchy import DisjointSet  # Slow to load, and imports have no use for it.
+
+        everyone = range(len(self.greys))
+        joined = DisjointSet(everyone)
+        while pairs := list(self.copies(rows, everyone, np.array([joined[row] for row in everyone]))):
+            for pair in pairs:
+                joined.merge(*pair)
+            rows = [row for row, _ in pairs]
+        return joined.subsets()
+
+    def _is_copy(self, one: int, other: int) -> bool:
         low, high = sorted(self.contrasts[[one, other]])
         if high > low * MAX_CONTRAST_RATIO or abs(self.tints[one] - self.tints[other]).max() > MAX_TINT_GAP:
             return False
+        is_mirrored = self.patterns[one] @ (self.mirrored[other] - self.patterns[other]) > 0
         samplers, grey = _samplers(), self.greys[other][:, :: -1 if is_mirrored else 1]
         still = samplers[ZOOMS.index(1), len(SHIFTS) // 2]
         wanted = _unit(still @ self.greys[one] @ still.T)

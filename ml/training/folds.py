@@ -1,5 +1,6 @@
 """Grouped k-fold cross-validation. It leaves the test pictures alone, so they stay a fair test."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,15 @@ def cross_validate(
     results = []
     for done, fold in enumerate(folds_of([*splits.train, *splits.validation], count)):
         name, end = f"Fold {done + 1} of {count}", (done + 1) / count
-        results.append(try_out(plan, fold, workshop, part_of(progress, done / count, end, name))[1])
+        work = partial(_score, plan, fold, workshop, part_of(progress, done / count, end, name))
+        results.append(workshop.remembered(f"{name} {plan}", work))
         progress(Step(end, name, log=f"{name}: accuracy {results[-1]['accuracy']:.3f}."))
     by_name = {name: [one[name] for one in results] for name in OVERALL}
     return {
         name: {"mean": float(np.mean(values)), "deviation": float(np.std(values, ddof=1)), "values": values}
         for name, values in by_name.items()
     }
+
+
+def _score(plan: Plan, fold: Splits, workshop: Workshop, progress: Progress) -> dict[str, Any]:
+    return try_out(plan, fold, workshop, progress)[1]

@@ -1,8 +1,10 @@
 """Carrying out one plan on training and validation pictures. Runs, folds and studies all go through here."""
 
 import hashlib
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -13,23 +15,25 @@ import torch
 from torch import Tensor
 
 from ml.device import best_device, device_name
+from ml.errors import InputError
 from ml.networks.base import Network, build_network
 from ml.networks.catalog import Plan, Recipe
 from ml.progress import Progress, Step, silent, within
 from ml.tasks import CLASSES
 from ml.training.cache import EncodingCache
 from ml.training.card import Card
-from ml.training.classifier import fit_classifier, svm_rows
+from ml.training.classifier import MAX_SVM_ROWS, fit_classifier, svm_rows
 from ml.training.data import BATCH, TrainingData, to_images
 from ml.training.evaluation import evaluate
 from ml.training.examples import Example, Splits
 from ml.training.loop import Trainer
-from ml.training.pixels import read_centre, with_camera_copies
+from ml.training.pixels import camera_copies, read_centre
+from ml.training.splits import some_of
 from ml.training.svm import Choice
 from ml.training.trained import Trained
 from ml.training.weather import describe_weather, weather_ranges
 
-LOOKED_OVER = 200
+LOOKED_OVER, MAX_VALIDATED = 200, 3000
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,14 @@ class Workshop:
         described = ascii([plan, self.seed, [(one.path, one.label, one.weather) for one in train]])
         return self.folder / f"{hashlib.sha256(described.encode()).hexdigest()}.checkpoint"
 
+    def remembered(self, name: str, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """What `work` gave before an interruption, or else what it gives now."""
+        path = self.folder / f"{hashlib.sha256(name.encode()).hexdigest()}.json"
+        if not path.exists():
+            path.with_suffix(".partial").write_text(json.dumps(work()))
+            path.with_suffix(".partial").replace(path)
+        return json.loads(path.read_bytes())
+
 
 @dataclass
 class Learnt:
@@ -60,12 +72,9 @@ class Learnt:
     def finished(self) -> Trained:
         if not (self.choice and self.data.recipe.refit):
             return self.trained
+        torch.manual_seed(self.card.seed)
         everything = svm_rows(self.data, self.targets, torch.arange(len(self.targets)), silent)
-        svm = self.choice.fit(everything)
-        svm.intercepts += self.data.recipe.storm_lean * torch.tensor(
-            [key == "sandstorm" for key in self.card.classes]
-        )
-        return Trained(self.trained.network, svm, self.trained.temperature)
+        return Trained(self.trained.network, self.choice.fit(everything), self.trained.temperature)
 
     @torch.no_grad()
     def probabilities(
@@ -81,8 +90,18 @@ class Learnt:
         return [dict(zip(self.card.classes, row, strict=True)) for row in rows]
 
 
-def shown_examples(recipe: Recipe, examples: Sequence[Example]) -> Sequence[Example]:
-    return with_camera_copies(examples) if recipe.frozen_encoder and recipe.other_cameras else examples
+def shown_examples(
+    recipe: Recipe, examples: Sequence[Example], most: int = MAX_SVM_ROWS
+) -> Sequence[Example]:
+    """Where only the SVM learns, pictures beyond the `most` that it takes are not worth encoding."""
+    if recipe.epochs:
+        return examples
+    return some_with_copies(examples, most) if recipe.other_cameras else some_of(examples, most)
+
+
+def some_with_copies(examples: Sequence[Example], most: int) -> list[Example]:
+    pictures = some_of(examples, most * 2 // 3)
+    return pictures + camera_copies(some_of(pictures, most - len(pictures)))
 
 
 def learn(
@@ -104,7 +123,7 @@ def learn(
     network.look_over(lambda: to_images(np.stack([read_centre(one, recipe) for one in some])))
     loading, fitting, classifying = _phases(network, recipe, progress)
 
-    seen, held = shown_examples(recipe, train), shown_examples(recipe, validation)
+    seen, held = shown_examples(recipe, train), shown_examples(recipe, validation, MAX_VALIDATED)
     data = TrainingData(network, recipe, [*seen, *held], ranges)
     data.load(workshop.cache, workshop.folder, loading)
     targets = torch.tensor([classes.index(example.label) for example in data.examples])
@@ -134,6 +153,16 @@ def learn(
     return Learnt(card, Trained(network, classifier.svm, card.temperature), classifier.choice, data, targets)
 
 
+@contextmanager
+def memory_as_input_error() -> Iterator[None]:
+    """So that one plan which is too large costs only itself."""
+    try:
+        yield
+    except (torch.OutOfMemoryError, MemoryError):
+        raise InputError("It needs more memory than this machine has.") from None
+
+
+@memory_as_input_error()
 def try_out(
     plan: Plan, splits: Splits, workshop: Workshop, progress: Progress
 ) -> tuple[Learnt, dict[str, Any]]:

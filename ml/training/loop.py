@@ -113,7 +113,8 @@ def _optimiser(data: TrainingData) -> Optimizer:
     recipe, parameters = data.recipe, data.network.parameters()
     rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimiser == "sgd":
-        return SGD(parameters, rate, recipe.momentum, weight_decay=decay, fused=True)
+        # Fused, it would leave its momentum unset if float16's scaler skipped the first step.
+        return SGD(parameters, rate, recipe.momentum, weight_decay=decay, fused=half_type() != torch.float16)
     return Adam(parameters, rate, (recipe.momentum, 0.999), weight_decay=decay, fused=True)
 
 

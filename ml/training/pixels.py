@@ -14,8 +14,8 @@ from ml.networks.catalog import Recipe
 from ml.training.examples import Example
 
 
-def with_camera_copies(examples: Sequence[Example]) -> list[Example]:
-    return [*examples, *(replace(one, is_camera_copy=True, encoding=None) for one in examples)]
+def camera_copies(examples: Sequence[Example]) -> list[Example]:
+    return [replace(one, is_camera_copy=True, encoding=None) for one in examples]
 
 
 def read_pixels(example: Example, side: int) -> np.ndarray:

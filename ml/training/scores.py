@@ -49,9 +49,14 @@ def resampled(counts: np.ndarray, stream: int = 0) -> dict[str, np.ndarray]:
     groups, classes, _ = counts.shape
     weights = np.random.default_rng(0).exponential(size=(DRAWS, groups))
     is_present = counts.sum(axis=(0, 2)) > 0
-    prior = np.where(np.eye(classes), 1, 1 / max(classes - 1, 1)) * is_present[:, None] / 2 / is_present.sum()
-    imagined = np.random.default_rng(1 + stream).gamma(prior, counts.sum() / groups, (DRAWS, *prior.shape))
-    return scores_of(np.tensordot(weights, counts, 1) + imagined)
+    prior = np.where(np.eye(classes), 1, 1 / max(classes - 1, 1)) * is_present[:, None] / 2
+    drawn, random = np.tensordot(weights, counts, 1), np.random.default_rng(1 + stream)
+    # The overall scores share one prior among the classes, and each class's own scores have a whole one.
+    overall, by_class = (
+        scores_of(drawn + random.gamma(prior / among, counts.sum() / groups, (DRAWS, *prior.shape)))
+        for among in (is_present.sum(), 1)
+    )
+    return overall | {name: by_class[name] for name in BY_CLASS}
 
 
 def interval(draws: np.ndarray, estimate: float) -> list[float]:

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from ml.errors import InputError
 from ml.training.examples import Example, Splits
@@ -11,6 +13,7 @@ from ml.training.examples import Example, Splits
 VALIDATION_SHARE = 0.15
 # One to learn from and one to validate on.
 MIN_PER_CLASS = 2
+RARE_SHARE = 0.04
 
 
 class HeldOut(NamedTuple):
@@ -124,6 +127,22 @@ def folds_of(examples: Sequence[Example], count: int) -> list[Splits]:
         with_validation([one for other in folds if other is not fold for one in other], fold)
         for fold in folds
     ]
+
+
+def thinned(labels: Sequence[Hashable], most: int) -> list[int]:
+    """The places of about `most` labels, in order. Classes keep their shares, but rare ones are spared."""
+    share, totals, kept = most / max(len(labels), 1), Counter(labels), Counter[Hashable]()
+    places = []
+    for place in np.random.default_rng(0).permutation(len(labels)).tolist():
+        label = labels[place]
+        kept[label] += 1
+        if kept[label] <= max(share * totals[label], most * RARE_SHARE):
+            places.append(place)
+    return sorted(places)
+
+
+def some_of(examples: Sequence[Example], most: int) -> list[Example]:
+    return [examples[place] for place in thinned([one.label for one in examples], most)]
 
 
 def _lot(group: str) -> bytes:

@@ -17,11 +17,14 @@ from ml.training.calibration import fit_temperature, is_clearly_lower
 PENALTIES = (3.0, 1.0, 10.0)
 KERNELS = ("rbf", "linear")
 WEATHER_WEIGHTS = (0.1, 0.3, 1.0)
+# A floor on a picture feature's relative variance, so that a fast form's rounding is never scaled up.
+ROUNDING = 1e-3
 
 
 class Labelled(NamedTuple):
     features: Tensor
     targets: np.ndarray
+    groups: Sequence[str]
 
 
 class Svm(nn.Module):
@@ -86,8 +89,8 @@ def choose_svm(
 ) -> Choice:
     """What the log loss on `held` favours. Name a block "weather" only if it carries readings."""
     centre = seen.features.mean(dim=0)
-    # The floor keeps the rounding noise of a constant feature from being scaled up.
-    variance = seen.features.var(dim=0) + 1e-9 * centre.square()
+    floors = [torch.full((length,), 1e-9 if name == "weather" else ROUNDING) for name, length in blocks]
+    variance = seen.features.var(dim=0) + torch.cat(floors) * centre.square()
     candidates = list(product(_scalings(variance, blocks, has_common_scale), KERNELS))
     losses = []
     for done, ((scaling, scale), kernel_name) in enumerate(candidates):
@@ -99,7 +102,7 @@ def choose_svm(
             coefficients, intercepts = _solve(gram, seen.targets, penalty)
             _, loss = fit_temperature((held_gram @ coefficients + intercepts).numpy(), held.targets)
             losses.append((loss, Choice(centre, scaling, scale, kernel_name, penalty)))
-    winners = [pair for pair in losses if is_clearly_lower(pair[0], losses[0][0])]
+    winners = [pair for pair in losses if is_clearly_lower(pair[0], losses[0][0], held.groups)]
     return min(winners, key=lambda pair: pair[0].mean(), default=losses[0])[1]
 
 

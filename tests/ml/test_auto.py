@@ -1,4 +1,6 @@
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,8 +9,9 @@ from ml.errors import InputError
 from ml.networks.catalog import MOBILENET, Plan, ensemble_of, plan_for
 from ml.progress import silent
 from ml.training import auto
-from ml.training.learning import learn
-from ml.training.pixels import read_pixels, with_camera_copies
+from ml.training.examples import Example
+from ml.training.learning import learn, shown_examples
+from ml.training.pixels import camera_copies, read_pixels
 from ml.training.run import RunConfig
 from tests.ml.examples import make_splits
 
@@ -67,10 +70,16 @@ def test_a_second_run_reads_no_picture_that_the_cache_knows(tmp_path):
 
 def test_a_camera_copy_differs_repeats_and_keeps_dust_ochre(tmp_path):
     storms = [one for one in make_splits(tmp_path, train=20).train if one.label == "sandstorm"]
-    for plain, copy in zip(storms, with_camera_copies(storms)[len(storms) :], strict=True):
+    for plain, copy in zip(storms, camera_copies(storms), strict=True):
         pixels = read_pixels(copy, 64)
         assert np.array_equal(pixels, read_pixels(copy, 64)) and not np.array_equal(
             pixels, read_pixels(plain, 64)
         )
         red, green, blue = pixels.mean(axis=(0, 1))
         assert red > green > blue
+
+
+def test_a_large_dataset_is_thinned_before_encoding_with_its_rare_class_and_copies_kept():
+    examples = [Example(Path(str(n)), label="other" if n % 200 else "sandstorm") for n in range(40_000)]
+    shown = Counter((one.label, one.is_camera_copy) for one in shown_examples(LIGHT.recipe, examples))
+    assert shown["sandstorm", False] == 200 and shown["other", True] > 2000 and shown.total() < 9500

@@ -79,3 +79,13 @@ print(one.label, "torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert said.stdout.split() == [splits.test[0].label, "False", "1"]
+
+
+def test_a_failed_export_costs_only_the_onnx_forms(run, tmp_path, monkeypatch):
+    folder, splits = run
+    monkeypatch.setattr(choosing, "export", lambda *given: 1 / 0)
+    card, steps = Card.load(folder), []
+    trained = Trained.load(folder, card)
+    timed = choosing.speed_up(card, trained, trained, splits.train, splits.validation, tmp_path, steps.append)
+    assert timed.forms and not any("onnx" in form["name"] for form in timed.forms)
+    assert any("could not be made" in step.log for step in steps)

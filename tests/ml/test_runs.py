@@ -80,7 +80,11 @@ def test_an_interrupted_run_resumes_and_ends_as_if_it_had_not_been(tmp_path, wit
         train(config, splits, tmp_path / "resumed", die_in_the_third_epoch)
     resumed, _ = train(config, splits, tmp_path / "resumed", steps.append)
     assert [step.curve["epoch"] for step in steps if step.curve] == [3, 4]
-    assert resumed == whole or torch.cuda.is_available()
+    if not torch.cuda.is_available():
+        assert resumed == whole
+        assert filecmp.cmp(
+            *(tmp_path / name / "model.safetensors" for name in ("whole", "resumed")), shallow=False
+        )
 
 
 def test_folds_are_scored_without_the_test_images(tmp_path, without_forms):
@@ -154,6 +158,7 @@ def test_the_test_images_change_nothing_in_the_model(network, tmp_path, without_
 
 
 def test_training_stops_once_validation_stops_improving(tmp_path, monkeypatch, without_forms):
+    monkeypatch.setattr("ml.device.half_type", lambda: None)
     presets = NETWORKS["macnn"].presets
     patient = replace(presets["quick"], epochs=50, keep_best_epoch=True, min_epochs=2, patience=2)
     monkeypatch.setitem(presets, "quick", patient)
@@ -168,12 +173,12 @@ def test_training_stops_once_validation_stops_improving(tmp_path, monkeypatch, w
     )
     assert len(card.curve) == 3
     assert any(step.log.startswith("Kept epoch 1,") for step in steps)
+    replace(card, temperature=1).save(tmp_path / "m")
     kept = Model.load(tmp_path / "m")
-    kept.card = replace(card, temperature=1)
     losses = [
         -math.log(p.probabilities[e.label]) for p, e in zip(kept.predict(swapped), swapped, strict=True)
     ]
-    assert sum(losses) / 2 == pytest.approx(card.curve[0]["validation_loss"], rel=0.01)
+    assert sum(losses) / 2 == pytest.approx(card.curve[0]["validation_loss"], rel=0.001)
 
 
 def test_a_model_from_a_later_release_or_without_its_files_is_refused(tmp_path, without_forms):

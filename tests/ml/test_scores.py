@@ -9,6 +9,7 @@ from sklearn.svm import SVC
 
 from ml.networks.base import Block
 from ml.progress import silent
+from ml.tasks import SKY
 from ml.training.calibration import fit_temperature
 from ml.training.evaluation import evaluate
 from ml.training.examples import Example
@@ -65,6 +66,14 @@ def test_frames_of_one_day_count_as_one_and_few_images_give_no_certainty():
     assert scored(is_storm[:4], is_storm[:4] * 1.0)["intervals"]["accuracy"][0] < 0.7
 
 
+def test_a_rare_class_among_many_has_jeffreys_interval():
+    labels = [key for key in SKY.class_keys for _ in range(5)]
+    metrics = evaluate(
+        [Example(Path(str(n)), label=key) for n, key in enumerate(labels)], [{key: 1} for key in labels]
+    )
+    assert metrics["per_class"]["mixed"]["intervals"]["recall"] == pytest.approx([0.62, 1], abs=0.05)
+
+
 def test_stations_are_scored_apart_and_leaked_images_not_at_all():
     metrics = scored([1, 0, 1, 0, 1], [1, 0, 0, 0, 1], station="AABBB", is_leaked=[0, 0, 0, 0, 1])
     assert [(one["station"], one["accuracy"]) for one in metrics["stations"]] == [("A", 1), ("B", 0.5)]
@@ -108,12 +117,16 @@ def rings(count, seed):
     targets = torch.arange(count) % 2
     angles = torch.rand(count, generator=generator) * 2 * torch.pi
     signal = torch.stack([angles.cos(), angles.sin()], dim=1) * (1 + 2 * targets[:, None]) * 1e-3
-    return torch.cat([torch.randn(count, 2, generator=generator), signal], dim=1), targets.numpy()
+    return (
+        torch.cat([torch.randn(count, 2, generator=generator), signal], dim=1),
+        targets.numpy(),
+        list(map(str, range(count))),
+    )
 
 
 def test_the_svm_finds_a_faint_weather_signal_and_scores_as_scikit_learn_does():
-    (features, targets), (fresh, fresh_targets) = rings(200, 0), rings(200, 2)
-    seen, blocks = Labelled(features, targets), [Block("global", 2), Block("weather", 2)]
+    (features, targets, groups), (fresh, fresh_targets, _) = rings(200, 0), rings(200, 2)
+    seen, blocks = Labelled(features, targets, groups), [Block("global", 2), Block("weather", 2)]
     choice = choose_svm(seen, Labelled(*rings(60, 1)), blocks, True, silent)
     svm = choice.fit(seen)
     assert choice.kernel_name == "rbf"

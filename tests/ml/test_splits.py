@@ -90,6 +90,12 @@ def test_an_edited_copy_is_found_among_other_scenes(edit, tmp_path):
     assert copies([*scenes, copy]) == {(7, 40)}
 
 
+def test_bursts_of_frames_join_into_one_family():
+    frames = [scene(0).crop((shift, 0, 140 + shift, 120)) for shift in (0, 3, 6) for _ in range(5)]
+    prints = Thumbprints([thumbprint(one) for one in (*frames, scene(1))])
+    assert sorted(map(len, prints.families(range(16)))) == [1, 15]
+
+
 def test_blank_pictures_and_one_scene_in_other_weather_are_no_copies():
     dusty = Image.blend(scene(0), Image.new("RGB", scene(0).size, (200, 150, 80)), 0.5)
     assert (

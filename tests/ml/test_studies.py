@@ -72,7 +72,7 @@ def test_histograms_tell_textures_apart_but_not_their_shifts():
     )
     images = textures[:, None].expand(-1, 3, -1, -1)
     for network in (BinaryPatterns(2, 1, completed=True), VisualWords(2)):
-        network.look_over(lambda: images)
+        network.look_over(lambda: torch.rand(8, 3, 96, 96, generator=torch.Generator().manual_seed(1)))
         stripes, shifted, spots = network.encode(images).visual
         assert (stripes - shifted).norm() < (stripes - spots).norm()
 

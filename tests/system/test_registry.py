@@ -10,7 +10,9 @@ from tests.system.server import manage, sign_in
 
 
 def test_mgcd_gives_the_papers_first_table_from_one_import_and_one_command(data, tmp_path):
-    manage(data, "import_images", write_mgcd(tmp_path / "MGCD"), "--dataset", "mgcd", "--task", "sky")
+    manage(
+        data, "import_images", write_mgcd(tmp_path / "MGCD", train=30), "--dataset", "mgcd", "--task", "sky"
+    )
     finished = manage(data, "study", "--dataset", "mgcd", "--only", "variants", "--preset", "quick", "--json")
     [table] = json.loads(finished.stdout)["tables"]
     rows = {
@@ -25,6 +27,7 @@ def test_study_train_try_and_move_a_model_in_the_browser(start, page, tmp_path):
     server = start()
     sign_in(page, server)
     page.goto(f"{server.url}/data/import/images/")
+    page.get_by_label("Task").select_option("sky")
     page.locator("#folder").set_input_files(write_mgcd(tmp_path / "MGCD", train=30))
     page.get_by_role("button", name="Import").click()
     expect(page.locator("#remarks")).to_contain_text("68 files: It has its weather from a table.")

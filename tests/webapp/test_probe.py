@@ -96,7 +96,9 @@ def test_the_probe_suggests_orders_and_doubts(learnt, meteorologist):
     assert sum(map(str.__ne__, runs, runs[1:])) <= 2
 
 
-def test_new_labels_refit_and_train_without_embedding_again(learnt, meteorologist, monkeypatch):
+def test_new_labels_refit_and_train_without_embedding_again(
+    learnt, meteorologist, monkeypatch, without_forms
+):
     monkeypatch.setattr(handlers, "warm_embedder", None)
     sample = learnt["cumulus_24"]
     give(meteorologist, sample, "cumulus", is_blind=True, suggestion="cumulus")

@@ -87,6 +87,8 @@ def test_a_deployment_may_leave_the_existing_images_alone(version, admin, tmp_pa
     assert "Not scored yet" not in admin.get("/monitor/frames/").text
     write(tmp_path / "new/storm.jpg", encoded(picture(999, "sandstorm")))
     import_folder(tmp_path / "new", Destination("frames", "sandstorm"))
+    # As "Score again" does, before the new picture has had its turn.
+    admin.post(f"/models/{version.pk}/deploy/", {"only_new": ""})
     score_new_images()
     work_off_queue()
     assert [one.sample.path for one in Prediction.objects.filter(is_test=False)] == ["storm.jpg"]
@@ -128,9 +130,6 @@ def test_an_uploaded_model_keeps_its_scores_and_can_be_deployed(version, admin):
 
 def test_an_uploaded_model_is_not_scored_on_pictures_that_it_learnt_from(version, admin, tmp_path):
     write_classes(tmp_path / "all/test")
-    for number in range(6):
-        label = ("sandstorm", "other")[number % 2]
-        write(tmp_path / f"all/train/{label}/{number}.jpg", encoded(picture(500 + number, label)))
     import_folder(tmp_path / "all", Destination("elsewhere", "sandstorm"))
     assert upload(admin, download(admin, version, "archive"), dataset="elsewhere") == ""
     copy = ModelVersion.objects.first()
@@ -147,6 +146,10 @@ def test_a_bad_archive_is_refused_with_its_cause(version, admin):
         (rezipped(good, lambda files: {"model.safetensors": None}), "needs one model.safetensors"),
         (rezipped(good, lambda files: {"model.safetensors": b"cut"}), "damaged"),
         (rezipped(good, lambda files: {"model.json": "[]"}), "damaged"),
+        (
+            rezipped(good, card_with(metrics=version.card["metrics"] | {"intervals": {"accuracy": [1]}})),
+            "damaged",
+        ),
         (rezipped(good, card_with(format_version=99)), "later release"),
         (rezipped(good, card_with(classes=["cirrus", "other"])), "damaged"),
         (rezipped(good, card_with(network="finetuned", recipe=recipe)), "no backbone"),

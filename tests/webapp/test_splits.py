@@ -65,6 +65,27 @@ def test_sides_stay_once_suggestions_are_used(dataset, meteorologist):
     assert sides(freeze(dataset)) == sides(first)
 
 
+def test_new_pictures_follow_their_day_once_suggestions_are_used(dataset, meteorologist, tmp_path):
+    freeze(dataset)
+    write_pictures(
+        tmp_path / "more",
+        *(f"other/202405{day:02}_15{minute}000.jpg" for day in range(1, 11) for minute in (0, 1)),
+    )
+    import_folder(tmp_path / "more", Destination("frames", "sandstorm", "Kashgar"))
+    dataset.samples.filter(side=None).update(is_reserved=True)
+    for sample in dataset.samples.filter(path__endswith="151000.jpg"):
+        give(meteorologist, sample, "other", suggestion="other")
+    items = freeze(dataset).items.all()
+    assert len({(item.sample.captured_at.day, item.split) for item in items}) == 10
+    assert len(items) == 38 and not items.filter(split="test", sample__path__endswith="151000.jpg").exists()
+
+
+def test_the_warning_about_one_days_frames_lasts(tmp_path):
+    write_pictures(tmp_path, *(f"{CLASSES[n % 2]}/20240501_10{n:02}00.jpg" for n in range(30)))
+    dataset = imported(tmp_path, "Roof")
+    assert [freeze(dataset).may_flatter for _ in range(2)] == [True, True]
+
+
 def test_a_split_by_time_tests_on_the_last_days_and_keeps_its_date(dataset, tmp_path):
     def days(snapshot, side):
         return {item.sample.captured_at.day for item in snapshot.items.filter(split=side)}

@@ -17,11 +17,14 @@ def imported(folder, content):
     return import_folder(folder, TO)
 
 
-def test_one_import_gives_labels_sides_and_weather_and_a_second_changes_nothing(tmp_path):
+def test_one_import_gives_labels_sides_and_weather_and_a_second_changes_nothing(tmp_path, meteorologist):
     report = import_folder(write_mgcd(tmp_path), TO)
     assert (report.imported, report.rejected, report.notes) == (32, [], {MATCHED: 32})
     sample = Sample.objects.get(path="train/4_clearsky/4_clearsky_000000.jpg")
     assert (sample.label, sample.split, sample.weather) == ("clear_sky", "train", VALUES)
+    assert b",20.0,30.0,1010.5,,,0.0," in b"".join(
+        meteorologist.get("/api/v1/exports/?dataset=mgcd&kind=csv")
+    )
     before = list(Sample.objects.values())
     import_folder(tmp_path, TO)
     assert list(Sample.objects.values()) == before

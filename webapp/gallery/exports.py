@@ -29,6 +29,7 @@ from webapp.weather.variables import VARIABLES
 ROWS_PER_CHUNK = 2000
 COLUMNS = (
     *("pk", "status", "label", "reason", "path", "labeller", "split", "station", "captured_at", "sha256"),
+    "own_weather",
     *(f"reading__{name}" for name in VARIABLES),
 )
 HEADINGS = (
@@ -141,11 +142,11 @@ def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
                 split,
                 stations.get(station, ""),
                 _iso(time),
-                weather,
+                list(map(own.get, VARIABLES)) if own else weather,
                 sha256,
                 now,
             )
-            for pk, status, label, reason, path, labeller, split, station, time, sha256, *weather in chunk
+            for pk, status, label, reason, path, labeller, split, station, time, sha256, own, *weather in chunk
         ]
 
 

@@ -40,7 +40,8 @@ def import_table(content: bytes, path: str, dataset: Dataset, split: str) -> Cou
         found[name.name if name.name in readings else name.stem].append(sample)
     matched = [(found[name][0], values) for name, values in readings.items() if len(found[name]) == 1]
     changed = []
-    for sample, values in matched:
+    for sample, row in matched:
+        values = row if any(value is not None for value in row.values()) else None
         if sample.own_weather != values:
             sample.own_weather, sample.revision = values, sample.revision + 1
             changed.append(sample)

@@ -13,9 +13,12 @@ from webapp.training.models import ModelVersion
 
 @transaction.atomic
 def deploy(version: ModelVersion, user: User | None, score_existing: bool = True) -> Deployment:
-    previous = None
+    previous, scores_after = None, Sample.objects.aggregate(last=Max("pk", default=0))["last"]
     if old := Deployment.objects.filter(task=version.task).first():
         previous = old.previous if old.version == version else old.version
+        if version in (old.version, old.previous):
+            # Scoring again, or rolling back, must still cover the pictures that came in the meantime.
+            scores_after = old.scores_after or scores_after
         if old.job:
             queue.cancel(old.job)
         old.delete()
@@ -23,7 +26,7 @@ def deploy(version: ModelVersion, user: User | None, score_existing: bool = True
         task=version.task,
         version=version,
         previous=previous,
-        scores_after=0 if score_existing else Sample.objects.aggregate(last=Max("pk", default=0))["last"],
+        scores_after=0 if score_existing else scores_after,
         deployed_by=user,
     )
     _queue_scoring(deployment)

@@ -29,7 +29,9 @@ NOT_AN_ARCHIVE = "This is not a whole model archive. Send the zip file that a mo
 
 
 def card_text(version: ModelVersion) -> str:
-    return render_to_string("training/card.md", {"version": version, "metrics": version.card["metrics"]})
+    text = render_to_string("training/card.md", {"version": version, "metrics": version.card["metrics"]})
+    # Markdown viewers would take a tag in someone's name for HTML.
+    return text.replace("<", "&lt;")
 
 
 def pack(version: ModelVersion) -> IO[bytes]:
@@ -57,7 +59,7 @@ def launch_upload(file: File, dataset: Dataset | None = None, user: User | None 
         card, task = _checked_card(Path(folder))
     if dataset and dataset.task != task:
         raise InputError(f"The model is for the {task} task, but {dataset} is for the {dataset.task} task.")
-    parameters = {"snapshot": freeze(dataset).pk if dataset else None}
+    parameters = {"snapshot": freeze(dataset, to_train=False).pk if dataset else None}
     job = queue.draft("receive_model", f"Add an uploaded {TRAINABLE[card.network].title}", parameters, user)
     return queue.enqueue_with_files(job, {UPLOADED: file})
 
@@ -106,8 +108,6 @@ def _checked_card(folder: Path) -> tuple[Card, str]:
     card = Card.load(folder)
     try:
         Recipe(**card.recipe), TRAINABLE[card.network]
-        for name in ("accuracy", "weighted_f1", "test_images", "classes", "confusion"):
-            card.metrics[name]
         [task] = (key for key, one in TASKS.items() if {*card.classes} <= {*one.class_keys})
     except (TypeError, KeyError, ValueError) as error:
         raise damaged(error) from None

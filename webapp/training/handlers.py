@@ -6,6 +6,8 @@ from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
+from django.core.paginator import Paginator
+from django.template.loader import render_to_string
 
 from ml.errors import InputError
 from ml.inference.choosing import speed_up
@@ -13,7 +15,7 @@ from ml.inference.forms import ONNX_FILES
 from ml.progress import within
 from ml.studies.running import run_study
 from ml.training import examples
-from ml.training.card import CARD_FILE, Card
+from ml.training.card import CARD_FILE, Card, damaged
 from ml.training.run import RunConfig, score, train
 from ml.training.trained import Trained
 from webapp.core.storage import store_folder
@@ -21,6 +23,7 @@ from webapp.jobs.claim import Claim
 from webapp.probe import vectors
 from webapp.training import archives
 from webapp.training.models import ModelVersion, Prediction, Snapshot, SnapshotItem, Split, Study
+from webapp.training.views import model_context
 
 Items = dict[str, list[SnapshotItem]]
 
@@ -58,8 +61,9 @@ def receive_model(claim: Claim) -> None:
             f"The model has learnt from all test pictures of {snapshot.dataset}. Choose no dataset."
         )
     splits, trained = _splits(items), Trained.load(folder, card)
-    unseen = [item.example() for item in items[Split.VALIDATION] if item.sample.sha256 not in seen]
-    card = speed_up(card, trained, trained, splits.train, unseen, folder, within(claim.progress, 0, 0.7))
+    card = speed_up(
+        card, trained, trained, splits.train, _unseen(items, seen), folder, within(claim.progress, 0, 0.7)
+    )
     card.save(folder)
     results: list[examples.Prediction] = []
     if snapshot:
@@ -73,10 +77,13 @@ def receive_model(claim: Claim) -> None:
 def speed_up_model(claim: Claim) -> None:
     """For a model from an earlier release, or after a move to another machine."""
     version, folder = ModelVersion.objects.get(pk=claim.job.parameters["model"]), claim.job.scratch
-    card, splits = Card.load(version.path), _splits(_items(version.snapshot))
+    card, items = Card.load(version.path), _items(version.snapshot)
+    splits = _splits(items)
     trained = Trained.load(version.path, card)
     # A classifier that was refitted knows its validation pictures, and would hide what rounding costs.
-    validation = [] if card.recipe.get("refit") or version.is_uploaded else splits.validation
+    validation = [] if card.recipe.get("refit") else splits.validation
+    if version.is_uploaded:
+        validation = _unseen(items, archives.pictures_seen(version.path))
     timed = speed_up(card, trained, trained, splits.train, validation, folder, claim.progress, card.forms)
     timed.save(folder)
     with claim.finishing() as outcome:
@@ -85,6 +92,20 @@ def speed_up_model(claim: Claim) -> None:
                 (folder / name).replace(version.path / name)
         ModelVersion.objects.filter(pk=version.pk).update(card=asdict(timed))
         outcome.update(model=version.pk, url=version.get_absolute_url())
+
+
+def _unseen(items: Items, seen: set[str]) -> list[examples.Example]:
+    return [item.example() for item in items[Split.VALIDATION] if item.sample.sha256 not in seen]
+
+
+def _check_that_it_shows(version: ModelVersion) -> None:
+    """A card that was edited by hand must not break the list of models for everyone."""
+    try:
+        archives.card_text(version)
+        render_to_string("training/model.html", model_context(version))
+        render_to_string("training/list.html", {"page": Paginator([version], 1).page(1)})
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise damaged(error) from None
 
 
 def _config(claim: Claim, snapshot: Snapshot) -> RunConfig:
@@ -128,5 +149,7 @@ def _publish(
         for item, result in zip(tested, results, strict=True)
         if not item.leak
     )
+    if version.is_uploaded:
+        _check_that_it_shows(version)
     store_folder(claim.job.scratch / "model", version.folder)
     return {"model": version.pk, "url": version.get_absolute_url()}

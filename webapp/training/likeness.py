@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from webapp.samples.models import Sample, day_of
 from webapp.samples.thumbprints import thumbprints_of
 
@@ -18,12 +16,8 @@ class Likeness:
 
     def groups(self) -> list[str]:
         """A camera's day is a group. A picture without a time joins its near-duplicates."""
-        everyone = range(len(self.samples))
-        joined = DisjointSet(everyone)
-        for pair in self.prints.copies(self._untimed(everyone), everyone):
-            joined.merge(*pair)
         names = list(self.days)
-        for members in joined.subsets():
+        for members in map(sorted, self.prints.families(self._untimed(range(len(names))))):
             _, name = min((not self.samples[row].clock, self.days[row]) for row in members)
             for row in self._untimed(members):
                 names[row] = name
@@ -34,8 +28,8 @@ class Likeness:
         timed = [row for row in rows if self.samples[row].clock]
         yield from self.prints.copies(self._untimed(rows), among)
         yield from self.prints.copies(timed, self._untimed(among))
-        others = self._by_day(among)
-        for day, members in self._by_day(timed).items():
+        others = self._by_date(among)
+        for day, members in self._by_date(timed).items():
             yield from self.prints.copies(members, others[day])
 
     def sharing_a_day(self, rows: Sequence[int], among: Sequence[int]) -> list[int]:
@@ -45,8 +39,8 @@ class Likeness:
     def _untimed(self, rows: Sequence[int]) -> list[int]:
         return [row for row in rows if not self.samples[row].clock]
 
-    def _by_day(self, rows: Sequence[int]) -> dict[str, list[int]]:
+    def _by_date(self, rows: Sequence[int]) -> dict[str, list[int]]:
         members = defaultdict(list)
         for row in rows:
-            members[self.days[row]].append(row)
+            members[self.samples[row].clock[:10]].append(row)
         return members

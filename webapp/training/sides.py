@@ -1,6 +1,6 @@
 """Deciding which labelled pictures train, validate and test."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import date
 
@@ -13,21 +13,24 @@ from webapp.training.likeness import Likeness
 from webapp.training.models import Method, Split
 
 SAME_DAY = "Training pictures come from the same station and day."
+# A new picture may now and then link two settled groups. The leak check deals with a few of those.
+PARTED_SHARE = 0.02
 
 
 class Sides:
     """Holds places in `samples`. With `by_time`, the test pictures are those from the day `test_from` on."""
 
-    def __init__(self, dataset: Dataset, by_time: bool, test_from: date | None) -> None:
+    def __init__(self, dataset: Dataset, by_time: bool, test_from: date | None, to_train: bool) -> None:
         self.dataset, self.by_time, self.test_from = dataset, by_time, test_from
         self.samples = list(dataset.samples.filter(status=Status.LABELLED).detailed().order_by("sha256"))
         self.everyone, self.likeness = range(len(self.samples)), Likeness(self.samples)
         self.groups = self.likeness.groups()
+        self.left_out: set[int] = set()
         self.test, self.method = self._test()
-        rest = sorted(set(self.everyone) - set(self.test))
+        rest = self._other_than(self.test)
         counts = Counter(self._labels(rest))
         self.known = [row for row in rest if counts[self.samples[row].label] >= MIN_PER_CLASS]
-        if len(set(self._labels(self.known))) < 2 or not self.test:
+        if (to_train and len(set(self._labels(self.known))) < 2) or not self.test:
             raise self._too_few()
         self.leaks = self._leaks()
         self.split = dict.fromkeys(self.known, Split.TRAIN) | dict.fromkeys(self.test, Split.TEST)
@@ -38,13 +41,16 @@ class Sides:
             return self._from_a_day_on(), Method.TIME
         if in_folder := [row for row in self.everyone if self.samples[row].split == Split.TEST]:
             return in_folder, Method.FOLDERS
-        if Label.objects.standing().filter(sample__dataset=self.dataset).exclude(suggestion="").exists():
-            return self._reserved()
+        swayed = Label.objects.standing().filter(sample__dataset=self.dataset).exclude(suggestion="")
+        if swayed_ids := set(swayed.values_list("sample", flat=True)):
+            return self._reserved(swayed_ids)
         settled = {row: one.side == Split.TEST for row, one in enumerate(self.samples) if one.side}
         held = self._hold_out(self.everyone, TEST_SHARE, MIN_PER_CLASS, settled)
-        if held.ungrouped:
-            return sorted(held.indices), Method.IMAGES
-        return sorted(held.indices), Method.DAYS if all(one.clock for one in self.samples) else Method.GROUPS
+        test = sorted(held.indices)
+        others = {self.groups[row] for row in self._other_than(test)}
+        if sum(self.groups[row] in others for row in test) > PARTED_SHARE * len(test):
+            return test, Method.IMAGES
+        return test, Method.DAYS if all(one.clock for one in self.samples) else Method.GROUPS
 
     def _from_a_day_on(self) -> list[int]:
         if untimed := sum(not one.clock for one in self.samples):
@@ -62,10 +68,24 @@ class Sides:
             )
         return [row for row in self.everyone if days[row] >= first]
 
-    def _reserved(self) -> tuple[list[int], Method]:
+    def _reserved(self, swayed_ids: set[int]) -> tuple[list[int], Method]:
         """Pictures that the probe chose, or that were labelled beside its guess, are no fair test."""
-        kept = [one.side == Split.TEST if one.side else one.is_reserved for one in self.samples]
-        test, rest = ([row for row in self.everyone if bool(kept[row]) == wanted] for wanted in (True, False))
+        settled = defaultdict(set)
+        for group, one in zip(self.groups, self.samples, strict=True):
+            if one.side:
+                settled[group].add(one.side == Split.TEST)
+        test = []
+        for row, one in enumerate(self.samples):
+            sides = (
+                {one.side == Split.TEST}
+                if one.side
+                else settled.get(self.groups[row], {bool(one.is_reserved)})
+            )
+            if all(sides) and not one.side and one.pk in swayed_ids:
+                self.left_out.add(row)
+            elif all(sides):
+                test.append(row)
+        rest = self._other_than(test)
         if not test:
             raise InputError(
                 f"No test image of {self.dataset} has a label yet. They are the ones shown without a "
@@ -96,11 +116,10 @@ class Sides:
             for row, other in self.likeness.copies(self.test, self.known)
         }
         if self.method != Method.FOLDERS:
-            fair = [row for row in self.test if row not in copies]
-            if set(self._labels(fair)) == set(self._labels(self.test)):
-                return copies
-            self.method = Method.IMAGES
-            return {}
+            testable = set(self._labels([row for row in self.test if row not in copies]))
+            if testable != set(self._labels(self.test)):
+                self.method = Method.IMAGES
+            return {row: why for row, why in copies.items() if self.samples[row].label in testable}
         leaks = dict.fromkeys(self.likeness.sharing_a_day(self.test, self.known), SAME_DAY) | copies
         if len(leaks) < len(self.test):
             return leaks
@@ -111,6 +130,9 @@ class Sides:
             )
         self.method = Method.FOLDERS_ON_SHARED_DAYS
         return copies
+
+    def _other_than(self, rows: Sequence[int]) -> list[int]:
+        return sorted(set(self.everyone) - set(rows) - self.left_out)
 
     def _hold_out(self, rows: Sequence[int], share: float, leave: int, settled: dict[int, bool]) -> HeldOut:
         return hold_out(self._labels(rows), [self.groups[row] for row in rows], share, leave, settled)

@@ -14,14 +14,18 @@ SPLIT_CHOICES = ("groups", "time")
 
 
 def freeze(
-    dataset: Dataset, split: str = "groups", test_from: date | None = None, folds: int = 0
+    dataset: Dataset,
+    split: str = "groups",
+    test_from: date | None = None,
+    folds: int = 0,
+    to_train: bool = True,
 ) -> Snapshot:
     """Refuses, before anything is stored, labels that are too few for the split or for the `folds`."""
     by_time = split == "time" or test_from is not None
     if by_time and not test_from:
         earlier = dataset.snapshots.filter(split_method=Method.TIME).order_by("pk").last()
         test_from = earlier.test_from if earlier else None
-    sides = Sides(dataset, by_time, test_from)
+    sides = Sides(dataset, by_time, test_from, to_train)
     snapshot = Snapshot(dataset=dataset, split_method=sides.method, test_from=sides.test_from)
     items = [
         SnapshotItem(

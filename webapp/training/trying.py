@@ -1,6 +1,7 @@
 """Asking a model about pictures that belong to no dataset. A worker answers, and nothing is kept."""
 
 import math
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,8 @@ from webapp.jobs.models import Job, Status
 from webapp.training.models import ModelVersion
 
 PATIENCE_SECONDS, POLL_SECONDS = 90, 0.02
+# Each request that waits holds one of the server's eight threads.
+_places = threading.Semaphore(4)
 
 
 class NoAnswer(InputError):
@@ -28,6 +31,17 @@ def try_pictures(
     """Gives `results` and `rejected`, each in the order of `files`."""
     if not all(value is None or math.isfinite(value) for value in weather.values()):
         raise InputError("The weather must be given in finite numbers.")
+    if not _places.acquire(blocking=False):
+        raise NoAnswer("Too many requests are waiting for a prediction. Try again in a moment.")
+    try:
+        return _ask_a_worker(version, files, weather, user)
+    finally:
+        _places.release()
+
+
+def _ask_a_worker(
+    version: ModelVersion, files: Sequence[File], weather: Weather, user: User
+) -> dict[str, Any]:
     parameters = {
         "model": version.pk,
         "weather": weather,

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -47,9 +48,12 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def model_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    version = get_object_or_404(ModelVersion, pk=pk)
+    return render(request, "training/model.html", model_context(get_object_or_404(ModelVersion, pk=pk)))
+
+
+def model_context(version: ModelVersion) -> dict[str, Any]:
     metrics, tested = version.card["metrics"], version.predictions.filter(is_test=True).detailed()
-    context = {
+    return {
         "version": version,
         "metrics": metrics,
         "scores": [
@@ -69,9 +73,10 @@ def model_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "weather": [VARIABLES[name].title.lower() for name in version.card["weather_ranges"]],
         "mistakes": _surest_first(PredictionFilter({"mistakes": "true"}, tested).qs)[:SHOWN_TILES],
         "examples": tested.order_by("id")[:6],
-        "others": ModelVersion.objects.filter(task=version.task, snapshot__isnull=False).exclude(pk=pk),
+        "others": ModelVersion.objects.filter(task=version.task, snapshot__isnull=False).exclude(
+            pk=version.pk
+        ),
     }
-    return render(request, "training/model.html", context)
 
 
 @requires(Role.VIEWER)
@@ -148,7 +153,7 @@ def _surest_first(predictions: QuerySet[Prediction]) -> list[Prediction]:
     return sorted(predictions, key=lambda one: -one.confidence)
 
 
-def _verdict(result: dict) -> dict:
+def _verdict(result: dict[str, Any]) -> dict[str, Any]:
     return {
         "label": result["label"],
         "probabilities": sorted(result["probabilities"].items(), key=lambda pair: -pair[1]),
