@@ -1,6 +1,6 @@
 """Inference and training, side by side with the same networks in eager float32 PyTorch.
 
-    python -m benchmarks.speed FOLDER
+    python -m benchmarks.speed FOLDER [mmfn] [macnn]
 
 FOLDER holds sky/train/ and sandstorm/train/ class folders. With a GPU, everything runs on it.
 """
@@ -138,7 +138,8 @@ def training(name: str, paths: list[Path]) -> None:
 
 def main() -> None:
     print(f"{best_device()}, {half_type()}, {sorted(processor_flags())}")
-    for name, (task, preset, every, count) in CASES.items():
+    for name in sys.argv[2:] or CASES:
+        task, preset, every, count = CASES[name]
         print(NETWORKS[name].title, flush=True)
         paths = photos(Path(sys.argv[1], task, "train"))
         with tempfile.TemporaryDirectory() as scratch:

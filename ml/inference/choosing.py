@@ -18,12 +18,12 @@ from ml.progress import Progress, Step, within
 from ml.streams import batched
 from ml.training.card import Card
 from ml.training.examples import Example
-from ml.training.pixels import read_centre
+from ml.training.pixels import camera_copies, read_centre
 from ml.training.splits import some_of
 from ml.training.trained import Trained
 from ml.training.weather import scale_weather
 
-MAX_CALIBRATED, MAX_CHECKED = 64, 600
+MAX_CALIBRATED, MAX_CHECKED = 24, 600
 MAX_LOSS = 0.01
 # A small validation set cannot show a loss of one point, so the probabilities must stay close too.
 MAX_PROBABILITY_GAP = 0.05
@@ -57,6 +57,9 @@ def speed_up(
     names += _write_onnx(trained, card, calibration, folder, progress)
     progress(Step(0.35, "Timing the forms"))
     runs = {name: forms.open_form(name, folder, lambda: trained) for name in names}
+    if calibration:
+        # Rounding flips a few close calls either way, and more pictures keep that from passing for a loss.
+        checked += camera_copies(checked)
     batches = _batches(checked, card)
     noise = np.random.default_rng(0).integers(256, size=(forms.BATCH, side, side, 3), dtype=np.uint8)
     sample = batches[0] if len(checked) >= forms.BATCH else (noise, scale_weather([{}] * len(noise), {}))

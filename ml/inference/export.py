@@ -1,9 +1,10 @@
 """Writing a model as ONNX, in floats and in integers."""
 
+import io
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ def quantise(source: Path, batches: Sequence[Batch], bits: int, path: Path) -> N
             _Reader(batches),
             nodes_to_quantize=_heavy_layers(onnx.load(source).graph),
             op_types_to_quantize=list(INTEGER_OPERATIONS),
+            # Clipping the rarest outliers leaves finer steps for all other values.
+            calibrate_method=quantization.CalibrationMethod.Percentile,
             per_channel=True,
             reduce_range=bits == 7,
             activation_type=quantization.QuantType.QUInt8,
@@ -69,7 +72,9 @@ def _heavy_layers(graph: onnx.GraphProto) -> list[str]:
 
 class _Reader(quantization.CalibrationDataReader):
     def __init__(self, batches: Sequence[Batch]) -> None:
-        self.feeds = (dict(zip(INPUTS, batch, strict=True)) for batch in batches)
+        # One picture at a time, as the calibrator needs batches of one size.
+        pictures = (one for batch in batches for one in zip(*batch, strict=True))
+        self.feeds = ({INPUTS[0]: pixels[None], INPUTS[1]: weather[None]} for pixels, weather in pictures)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self.feeds, None)
@@ -80,7 +85,7 @@ def _quietly() -> Iterator[None]:
     """Both tools print advice that is for their own programmers."""
     logging.disable(logging.WARNING)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
             yield
     finally:
         logging.disable(logging.NOTSET)

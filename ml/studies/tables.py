@@ -190,7 +190,9 @@ def selected(paper: str, only: list[str]) -> list[Table]:
     known = {name.casefold() for table in tables for name in (table.key, *(row.title for row in table.rows))}
     if unknown := next((name for name in only if name.casefold() not in known), None):
         keys = ", ".join(table.key for table in tables)
-        raise InputError(f"The paper has no table or row {unknown!r}. Its tables are: {keys}.")
+        raise InputError(
+            f"The {PAPERS[paper].title} paper has no table or row {unknown!r}. Its tables are: {keys}."
+        )
     parts = [
         replace(
             table,

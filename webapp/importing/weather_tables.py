@@ -66,7 +66,7 @@ def read_table(content: bytes) -> tuple[Readings, int]:
             )
             return _readings(rows[rows[names[0]] != ""], names[0], columns)
     raise InputError(
-        "It needs a row of headings with Name, and temperature, humidity, pressure or wind speed."
+        "Its first sheet needs a row of headings: Name, and temperature, humidity, pressure or wind speed."
     )
 
 
