@@ -53,7 +53,7 @@ def speed_up(
         one["name"]: one for one in earlier if one["name"] == half and one["is_accurate"] and not checked
     }
     names = [plain, half] if half_type() and (checked or passed) else [plain]
-    calibration = some_of(train, MAX_CALIBRATED) if checked and NETWORKS[card.network].suits_integers else []
+    calibration = some_of(train, MAX_CALIBRATED) if checked and NETWORKS[card.network].integer_forms else []
     names += _write_onnx(trained, card, calibration, folder, progress)
     progress(Step(0.35, "Timing the forms"))
     runs = {name: forms.open_form(name, folder, lambda: trained) for name in names}
@@ -84,9 +84,10 @@ def _write_onnx(
     try:
         export(trained, card.recipe["crop"], source)
         names.append(forms.ONNX)
-        if calibration:
-            quantise(source, _batches(calibration, card), bits, folder / forms.ONNX_FILES[f"onnx-int{bits}"])
-            names.append(f"onnx-int{bits}")
+        for in_floats in NETWORKS[card.network].integer_forms if calibration else ():
+            name = f"onnx-int{bits}{'-late' * bool(in_floats)}"
+            quantise(source, _batches(calibration, card), bits, in_floats, folder / forms.ONNX_FILES[name])
+            names.append(name)
     except Exception as error:
         progress(Step(0, "Exporting to ONNX", log=f"An ONNX form could not be made: {error!r:.500}"))
     return names

@@ -37,14 +37,14 @@ def export(trained: Trained, side: int, path: Path) -> None:
         )
 
 
-def quantise(source: Path, batches: Sequence[Batch], bits: int, path: Path) -> None:
-    """Only the encoder's heavy layers become integers. Their ranges are measured on `batches`."""
+def quantise(source: Path, batches: Sequence[Batch], bits: int, in_floats: int, path: Path) -> None:
+    """Only the encoder's heavy layers after its first `in_floats` convolutions become integers."""
     with _quietly():
         quantization.quantize_static(
             source,
             path,
             _Reader(batches),
-            nodes_to_quantize=_heavy_layers(onnx.load(source).graph),
+            nodes_to_quantize=_heavy_layers(onnx.load(source).graph, in_floats),
             op_types_to_quantize=list(INTEGER_OPERATIONS),
             # Clipping the rarest outliers leaves finer steps for all other values.
             calibrate_method=quantization.CalibrationMethod.Percentile,
@@ -54,7 +54,7 @@ def quantise(source: Path, batches: Sequence[Batch], bits: int, path: Path) -> N
         )
 
 
-def _heavy_layers(graph: onnx.GraphProto) -> list[str]:
+def _heavy_layers(graph: onnx.GraphProto, in_floats: int) -> list[str]:
     """The chains of convolutions that lead to the encoding, less the tiny ones of attention."""
     needed = {OUTPUTS[2]}
     for node in reversed(graph.node):
@@ -62,7 +62,8 @@ def _heavy_layers(graph: onnx.GraphProto) -> list[str]:
             needed.update(node.input)
     outputs = {weights.name: weights.dims[0] for weights in graph.initializer if weights.dims}
     names, integers = [], set[str]()
-    for node in graph.node:
+    start = [place for place, node in enumerate(graph.node) if node.op_type == "Conv"][in_floats]
+    for node in graph.node[start:]:
         is_heavy = outputs[node.input[1]] > 1 if node.op_type == "Conv" else integers.issuperset(node.input)
         if is_heavy and node.op_type in INTEGER_OPERATIONS and needed.intersection(node.output):
             names.append(node.name)

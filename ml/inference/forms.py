@@ -19,9 +19,11 @@ Run = Callable[[np.ndarray, np.ndarray], list[np.ndarray]]
 
 BATCH = 8
 PLAIN, ONNX = "float32", "onnx-float32"
-ONNX_FILES = {ONNX: ONNX_FILE, "onnx-int8": "model-int8.onnx", "onnx-int7": "model-int7.onnx"}
+# A "late" form leaves its first layers in floats, which halves its error.
+INTEGER_FORMS = ("onnx-int8", "onnx-int8-late", "onnx-int7", "onnx-int7-late")
+ONNX_FILES = {ONNX: ONNX_FILE} | {name: f"{name.replace('onnx', 'model')}.onnx" for name in INTEGER_FORMS}
 # Without VNNI, sums of 8-bit products overflow, and the answers would be wrong.
-NEEDED_FLAGS = {"onnx-int8": VNNI, "bfloat16": BFLOAT16}
+NEEDED_FLAGS = {"onnx-int8": VNNI, "onnx-int8-late": VNNI, "bfloat16": BFLOAT16}
 MIXED_FORMS = ("bfloat16", "gpu-mixed")
 
 

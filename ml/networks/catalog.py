@@ -43,8 +43,9 @@ class NetworkEntry:
     attention_meaning: str
     presets: dict[str, Recipe]
     backbone: str = ""  # Unless the recipe names its own.
-    # Rounding to integers ruins the features of DINOv2, ConvNeXt and MobileNetV3.
-    suits_integers: bool = False
+    # For each integer form, how many of the first convolutions stay in floats. Rounding to integers ruins
+    # the features of DINOv2, ConvNeXt and MobileNetV3, so they have none.
+    integer_forms: tuple[int, ...] = ()
     is_for_studies_only: bool = False
 
 
@@ -92,7 +93,7 @@ NETWORKS = {
         attention_unit="Share of channels",
         attention_meaning="Bright places supplied the most responses to the attentive maps.",
         backbone=RESNET,
-        suits_integers=True,
+        integer_forms=(0, 5),
         presets={
             "paper": Recipe(
                 resize=252,
@@ -129,7 +130,7 @@ NETWORKS = {
         attention_names=("3×3 stream", "5×5 stream", "7×7 stream"),
         attention_unit="Attention weight",
         attention_meaning="Bright places are those whose features each stream weighted most.",
-        suits_integers=True,
+        integer_forms=(0,),
         presets={
             "paper": Recipe(
                 resize=224,

@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import timm
 import torch
 from skimage.feature import local_binary_pattern
 
@@ -87,7 +86,15 @@ def test_a_rival_has_about_the_papers_parameters_and_attention_adds_its_own(titl
     assert attentive - plain == 2 * 7 * 7 + 1
 
 
-def test_the_tables_hold_every_row_and_every_rival_is_in_timm():
+@pytest.mark.parametrize("title", [title for title, (weights, *_) in RIVALS.items() if weights])
+@torch.no_grad()
+def test_every_rival_runs_with_attention(title):
+    network = network_of("macnn", f"{title}-A")
+    visual = network.encode(torch.rand(1, 3, 224, 224)).visual
+    assert network(visual, torch.zeros(1, 4)).logits[0].shape == (1, 2)
+
+
+def test_the_tables_hold_every_row():
     assert [len(table.rows) for paper in PAPERS.values() for table in paper.tables] == [
         11,
         27,
@@ -99,7 +106,6 @@ def test_the_tables_hold_every_row_and_every_rival_is_in_timm():
         11,
         10,
     ]
-    assert all(timm.is_model(weights) for weights, *_ in RIVALS.values() if weights)
 
 
 def test_a_study_quotes_trains_each_configuration_once_and_resumes(tmp_path):

@@ -138,7 +138,7 @@ def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
                 list(dict.fromkeys(one.label for one in verdicts.opinions(past[pk])))
                 if status == Status.DISPUTED
                 else [label or reason or status] * (status != Status.OPEN),
-                people.get(labeller, ""),
+                people.get(who, ""),
                 split,
                 stations.get(station, ""),
                 _iso(time),
@@ -146,7 +146,7 @@ def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
                 sha256,
                 now,
             )
-            for pk, status, label, reason, path, labeller, split, station, time, sha256, own, *weather in chunk
+            for pk, status, label, reason, path, who, split, station, time, sha256, own, *weather in chunk
         ]
 
 
