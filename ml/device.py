@@ -5,6 +5,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ml.machine import BFLOAT16, processor_flags
+
 # bfloat16 is either about twice as fast as float32 or far slower, so noise cannot tip the choice.
 CLEAR_GAIN = 1.3
 
@@ -26,6 +28,8 @@ def half_type() -> torch.dtype | None:
     """The 16-bit type that speeds this machine up, if there is one."""
     if torch.cuda.is_available():
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if not BFLOAT16 & processor_flags():
+        return None
     slow, fast = _convolution_seconds(torch.float32), _convolution_seconds(torch.bfloat16)
     return torch.bfloat16 if slow > CLEAR_GAIN * fast else None
 

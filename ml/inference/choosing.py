@@ -44,10 +44,8 @@ def speed_up(
     `unspoilt` has the same encoder, and a classifier that was not fitted to `validation`. Without
     validation pictures, a rounded form is used only if it is among the `earlier` ones and passed there.
     """
-    side, checked = (
-        card.recipe["crop"],
-        some_of([one for one in validation if one.label in card.classes], MAX_CHECKED),
-    )
+    side = card.recipe["crop"]
+    checked = some_of([one for one in validation if one.label in card.classes], MAX_CHECKED)
     plain, half = ("gpu-float32", "gpu-mixed") if device_name() == "GPU" else (forms.PLAIN, "bfloat16")
     passed = {
         one["name"]: one for one in earlier if one["name"] == half and one["is_accurate"] and not checked

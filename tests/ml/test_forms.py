@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 from ml.inference import choosing, forms
@@ -65,6 +66,17 @@ def test_a_form_is_passed_over_on_a_processor_that_cannot_run_it(run, monkeypatc
     monkeypatch.setattr(forms, "processor_flags", lambda: {"avx2"})
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     assert forms.fastest_here(folder, card) == "onnx-float32"
+
+
+def test_a_processor_without_vnni_gets_7_bit_weights(run, tmp_path, monkeypatch):
+    folder, splits = run
+    monkeypatch.setattr(choosing, "processor_flags", lambda: {"avx2"})
+    card = Card.load(folder)
+    trained = Trained.load(folder, card)
+    timed = choosing.speed_up(card, trained, trained, splits.train, splits.validation, tmp_path, silent)
+    assert [form["name"] for form in timed.forms if "int" in form["name"]] == ["onnx-int7"]
+    weights = [one for one in onnx.load(tmp_path / "model-int7.onnx").graph.initializer if len(one.dims) == 4]
+    assert max(abs(onnx.numpy_helper.to_array(one).astype(float)).max() for one in weights) == 64
 
 
 def test_an_onnx_form_needs_no_torch_and_sends_no_telemetry(run):

@@ -107,4 +107,6 @@ def test_blank_pictures_and_one_scene_in_other_weather_are_no_copies():
 def test_the_real_photos_hold_copies_under_other_classes(sample_data):
     paths = sorted((sample_data / "sky/train").glob("*/*"))
     pairs = copies([decode(path, 64) for path in paths])
-    assert 60 < sum(paths[one].parent != paths[other].parent for one, other in pairs) <= len(pairs) < 130
+    misfiled = {row for pair in pairs if paths[pair[0]].parent != paths[pair[1]].parent for row in pair}
+    # About 8% of CCSN's photos are known to have a copy under another genus.
+    assert len(misfiled) / len(paths) == pytest.approx(0.08, abs=0.02) and len(pairs) < 130
