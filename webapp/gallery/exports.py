@@ -8,7 +8,6 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -17,6 +16,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import InputError
+from ml.streams import batched
 from webapp.accounts.models import User
 from webapp.core.csv_files import as_text
 from webapp.core.storage import stored_path
@@ -129,7 +129,7 @@ def _chunks(samples: QuerySet[Sample]) -> Iterator[list[Row]]:
     people = dict(User.objects.values_list("pk", "username"))
     stations, now = dict(Station.objects.values_list("pk", "name")), _iso(timezone.now())
     found = samples.order_by("pk").values_list(*COLUMNS).iterator()
-    while chunk := list(islice(found, ROWS_PER_CHUNK)):
+    for chunk in batched(found, ROWS_PER_CHUNK):
         past = labels.histories([pk for pk, status, *_ in chunk if status == Status.DISPUTED])
         yield [
             Row(

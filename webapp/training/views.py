@@ -1,7 +1,6 @@
 """The pages that show models and their predictions."""
 
 import base64
-import io
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from ml.errors import InputError
-from ml.images import decode
 from ml.tasks import CLASSES
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
@@ -139,12 +137,10 @@ def try_image(request: HttpRequest, pk: int) -> HttpResponse:
         weather = dict(form.cleaned_data)
         file = weather.pop("picture")
         with errors_into(form):
-            picture, shown = decode(file, TRIED_SIDE), io.BytesIO()
+            shown, size = pictures.preview(file, TRIED_SIDE)
             [result] = try_pictures(version, [file], weather, user_of(request))["results"]
-            picture.thumbnail((TRIED_SIDE, TRIED_SIDE))
-            picture.save(shown, "JPEG", quality=90)
-            address = f"data:image/jpeg;base64,{base64.b64encode(shown.getvalue()).decode()}"
-            attention = charts.attention(version, result["attention"], address, picture.size)
+            address = f"data:image/jpeg;base64,{base64.b64encode(shown).decode()}"
+            attention = charts.attention(version, result["attention"], address, size)
             context |= {"name": result["path"], "attention": attention, **_verdict(result)}
     return render(request, "training/try.html", context)
 

@@ -12,7 +12,6 @@ from webapp.core.names import printable
 from webapp.importing.files import files_under
 from webapp.training.models import ModelVersion
 from webapp.training.predicting import described, predict_files, warm_model
-from webapp.training.weather_file import WeatherFile
 from webapp.weather.variables import VARIABLES
 from webapp.weather.zones import zone_named
 
@@ -35,7 +34,12 @@ class Command(commands.ReportingCommand):
             known = ", ".join(map(str, ModelVersion.objects.all()[:20])) or "none; run train first"
             raise InputError(f"There is no model {options['model']}. Models: {known}.")
         paths = [file for path in options["paths"] for file in files_under(path)]
-        log = options["weather"] and WeatherFile(options["weather"], zone_named(options["timezone"]))
+        log = None
+        if options["weather"]:
+            # Imported late, so that predicting without a log does not wait for pandas.
+            from webapp.training.weather_file import WeatherFile
+
+            log = WeatherFile(options["weather"], zone_named(options["timezone"]))
         answers = predict_files(warm_model(version), paths, log.reading_for if log else lambda *given: {})
         results = []
         with commands.progress_bar() as progress:
