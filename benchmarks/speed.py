@@ -71,7 +71,7 @@ def inference(folder: Path, paths: list[Path]) -> float:
     works = {"eager": eager, "eager, channels-last": lambda: last.run(pixels, weather)}
     times = side_by_side(works | {model.form: lambda: model.run(pixels, weather)}, rounds=9)
     for name, seconds in times.items():
-        print(f"  {name}: {1000 * seconds / BATCH:.1f} ms a picture, {seconds / times[model.form]:.2f}× ours")
+        print(f"  {name}: {1000 * seconds / BATCH:.3g} ms a picture, {seconds / times[model.form]:.2f}× ours")
     print(f"  check: {model.card.forms[0]}")
     return times[model.form] / BATCH
 
@@ -132,7 +132,7 @@ def training(name: str, paths: list[Path]) -> None:
     times = side_by_side(
         {"plain": plain_epoch, "ours": lambda: trainer.run_epoch(1, "train", rows, silent)}, 3
     )
-    each = {key: f"{1000 * seconds / len(paths):.0f} ms" for key, seconds in times.items()}
+    each = {key: f"{1000 * seconds / len(paths):.3g} ms" for key, seconds in times.items()}
     print(f"  training, a picture: {each}, {times['plain'] / times['ours']:.2f}×")
 
 
