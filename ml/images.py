@@ -1,5 +1,6 @@
 """The one image decoder: people label, and networks see, the same upright 8-bit RGB picture."""
 
+import io
 import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -49,6 +50,12 @@ def decode(source: Path | IO[bytes], min_side: int | None = None) -> Image.Image
 def squeezed(picture: Image.Image, side: int) -> np.ndarray:
     """The whole picture squeezed to a square: uint8 of shape (side, side, 3)."""
     return np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR))
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, "JPEG", quality=90)
+    return buffer.getvalue()
 
 
 def _decode(file: IO[bytes], min_side: int | None) -> Image.Image:

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.cameras import Web
+
 
 @pytest.fixture
 def sample_data():
@@ -15,3 +17,9 @@ def sample_data():
 def without_forms(monkeypatch):
     """Runs skip exporting to ONNX, which takes longer than a tiny training. The models predict in float32."""
     monkeypatch.setattr("ml.training.run.speed_up", lambda card, *rest: card)
+
+
+@pytest.fixture
+def web():
+    with Web() as server:
+        yield server

@@ -1,6 +1,8 @@
 """Every SKYSIFT_ variable read here is described in docs/settings.md."""
 
 import os
+import re
+import socket
 from importlib.resources import files
 from pathlib import Path
 
@@ -20,6 +22,11 @@ DEMO = data_folder.is_demo()
 DATA_DIR = data_folder.create()
 WEIGHTS_DIR = Path(folder).expanduser().resolve() if (folder := env.str("SKYSIFT_WEIGHTS_DIR", "")) else None
 PROBE = env.bool("SKYSIFT_PROBE", default=True)
+# Unless it is set, `serve` fills in the address that it listens on.
+PUBLIC_URL = env.str("SKYSIFT_PUBLIC_URL", "").rstrip("/")
+CAP_SENDER = re.sub(r"[\s,<&]", "-", env.str("SKYSIFT_CAP_SENDER", "") or f"skysift@{socket.gethostname()}")
+MAP_TILES = env.str("SKYSIFT_MAP_TILES", "")
+MAP_CREDIT = env.str("SKYSIFT_MAP_CREDIT", "")
 
 SECRET_KEY = data_folder.secret_key()
 DEBUG = env.bool("SKYSIFT_DEBUG", default=False)
@@ -139,7 +146,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "DESCRIPTION": "Make a token on your account page, and send it as `Authorization: Bearer TOKEN`.",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"SplitByEnum": ["groups", "time"]},
+    "ENUM_NAME_OVERRIDES": {
+        "SplitByEnum": ["groups", "time"],
+        "CameraSourceEnum": "webapp.monitoring.models.Source",
+    },
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
@@ -159,5 +169,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        **{name: {"level": "ERROR"} for name in ("django", "waitress.queue")},
+        # These would write addresses, and the credentials in them.
+        **{name: {"level": "CRITICAL"} for name in ("apprise", "httpcore", "httpx", "libav", "urllib3")},
+    },
 }

@@ -9,7 +9,12 @@ from webapp.importing.api import ImportViewSet
 from webapp.jobs.api import JobViewSet
 from webapp.labeling.api import BatchViewSet, LabelViewSet
 from webapp.labeling.queue_api import QueueViewSet
-from webapp.monitoring.api import DeploymentViewSet
+from webapp.monitoring.api.cameras import CameraViewSet
+from webapp.monitoring.api.deployments import DeploymentViewSet
+from webapp.monitoring.api.events import EventViewSet
+from webapp.monitoring.api.frames import FrameViewSet
+from webapp.monitoring.api.notices import ChannelViewSet, SilenceViewSet, TroubleViewSet
+from webapp.monitoring.api.videos import VideoViewSet
 from webapp.samples.api import DatasetViewSet, SampleViewSet, StationViewSet
 from webapp.satellite.api.experiments import ExperimentViewSet
 from webapp.satellite.api.reconstructions import ReconstructionViewSet
@@ -44,6 +49,13 @@ api.register("jobs", JobViewSet)
 api.register("models", ModelVersionViewSet)
 api.register("predictions", PredictionViewSet)
 api.register("deployments", DeploymentViewSet)
+api.register("cameras", CameraViewSet)
+api.register("frames", FrameViewSet)
+api.register("events", EventViewSet)
+api.register("silences", SilenceViewSet)
+api.register("troubles", TroubleViewSet)
+api.register("channels", ChannelViewSet)
+api.register("videos", VideoViewSet)
 api.register("sites", SiteViewSet)
 api.register("scenes", SceneViewSet)
 api.register("reconstructions", ReconstructionViewSet)

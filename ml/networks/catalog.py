@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -47,6 +49,9 @@ class NetworkEntry:
     # the features of DINOv2, ConvNeXt and MobileNetV3, so they have none.
     integer_forms: tuple[int, ...] = ()
     is_for_studies_only: bool = False
+
+    def named_maps(self, attention: np.ndarray) -> dict[str, list[list[float]]]:
+        return dict(zip(self.attention_names, attention.astype(float).round(4).tolist(), strict=True))
 
 
 def _for_studies(title: str, class_path: str) -> NetworkEntry:

@@ -33,8 +33,10 @@ function height(chart, { meta, margin, height }) {
   return Math.min((chart.clientWidth - margin.l - margin.r) / meta.aspect + margin.t + margin.b, innerHeight * 0.85);
 }
 
+const sourceOf = (chart) => document.getElementById(`${chart.id}-data`).textContent;
+
 async function draw(chart) {
-  const { data, layout } = JSON.parse(document.getElementById(`${chart.id}-data`).textContent);
+  const { data, layout } = JSON.parse((chart.source = sourceOf(chart)));
   const isNew = !chart.data;
   const sized = { ...layout, height: height(chart, layout), template: template(), uirevision: "kept" };
   chart.style.height = `${sized.height}px`;
@@ -42,13 +44,15 @@ async function draw(chart) {
   chart.dispatchEvent(new CustomEvent("drawn", { bubbles: true, detail: { isNew } }));
   if (!isNew) return;
   const address = (event) => event.points[0].customdata;
-  chart.on("plotly_click", (event) => address(event) && location.assign(address(event)));
+  // A page that can show the point without leaving cancels "follow".
+  const follow = (detail) => chart.dispatchEvent(new CustomEvent("follow", { bubbles: true, cancelable: true, detail }));
+  chart.on("plotly_click", (event) => address(event) && follow(address(event)) && location.assign(address(event)));
   chart.on("plotly_hover", (event) => chart.classList.toggle("pointing", Boolean(address(event))));
   chart.on("plotly_unhover", () => chart.classList.remove("pointing"));
 }
 
 const drawAll = () => document.querySelectorAll(".chart").forEach(draw);
 drawAll();
-document.addEventListener("htmx:afterSettle", drawAll);
+document.addEventListener("htmx:afterSettle", () => [...document.querySelectorAll(".chart")].filter((one) => one.source !== sourceOf(one)).forEach(draw));
 dark.addEventListener("change", drawAll);
 addEventListener("resize", drawAll);

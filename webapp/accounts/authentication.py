@@ -8,13 +8,18 @@ from rest_framework.request import Request
 from webapp.accounts.models import Token, User
 
 
+def offered_digest(request: Request) -> str:
+    """Of the token that a request carries, or nothing."""
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return Token.digest_of(secret.strip()) if scheme.lower() in ("bearer", "token") else ""
+
+
 class TokenAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[User, Token] | None:
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() not in ("bearer", "token"):
+        if not (digest := offered_digest(request)):
             return None
         usable = Token.objects.select_related("user").filter(user__is_active=True)
-        token = usable.filter(digest=Token.digest_of(secret.strip())).first()
+        token = usable.filter(digest=digest).first()
         if token is None:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
         return token.user, token

@@ -31,6 +31,12 @@ class UserForm(forms.ModelForm):
             self.fields["new_password"].help_text = "Leave empty to keep the present password."
 
 
+class DisplayForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["clock", "wind_unit", "hears_events"]
+
+
 class TokenForm(forms.ModelForm):
     class Meta:
         model = Token

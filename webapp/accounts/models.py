@@ -1,6 +1,7 @@
 import hashlib
 import secrets
 from typing import Any, ClassVar
+from zoneinfo import ZoneInfo
 
 from django.contrib.auth import models as auth
 from django.db import models
@@ -23,6 +24,13 @@ class UserManager(auth.UserManager["User"]):
 
 class User(auth.AbstractUser):
     role = models.CharField(max_length=20, choices=Role, default=Role.VIEWER)
+    clock = models.CharField(
+        "times", max_length=10, choices=[("station", "Station time"), ("utc", "UTC")], default="station"
+    )
+    wind_unit = models.CharField(
+        "wind", max_length=10, choices=[(one, one) for one in ("m/s", "km/h", "kt", "mph")], default="m/s"
+    )
+    hears_events = models.BooleanField("sound for new events", default=False)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -31,6 +39,9 @@ class User(auth.AbstractUser):
 
     def has_role(self, role: Role) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
+
+    def zone_at(self, station_zone: ZoneInfo) -> ZoneInfo:
+        return ZoneInfo("UTC") if self.clock == "utc" else station_zone
 
     @property
     def account_key(self) -> str:
@@ -64,8 +75,12 @@ class Token(models.Model):
     def digest_of(secret: str) -> str:
         return hashlib.sha256(secret.encode()).hexdigest()
 
+    @staticmethod
+    def new_secret(prefix: str = "skysift_") -> str:
+        return prefix + secrets.token_urlsafe(32)
+
     @classmethod
     def issue(cls, user: User, name: str) -> str:
-        secret = "skysift_" + secrets.token_urlsafe(32)
+        secret = cls.new_secret()
         cls.objects.create(user=user, name=name, digest=cls.digest_of(secret))
         return secret

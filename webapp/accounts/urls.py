@@ -8,6 +8,7 @@ urlpatterns = [
     path("accounts/", views.account, name="account"),
     path("accounts/login/", public(LoginView.as_view(template_name="accounts/login.html")), name="login"),
     path("accounts/logout/", public(LogoutView.as_view()), name="logout"),
+    path("accounts/display/", views.set_display, name="set-display"),
     path("accounts/password/", views.change_password, name="change-password"),
     path("accounts/tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
     path("admin/", views.user_list, name="users"),

@@ -6,10 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.access import requires, user_of
-from webapp.accounts.forms import TokenForm, UserForm
+from webapp.accounts.forms import DisplayForm, TokenForm, UserForm
 from webapp.accounts.models import Role, Token, User
 from webapp.accounts.users import save_user
-from webapp.core.pages import errors_into
+from webapp.core.pages import back, errors_into
 
 
 @requires(Role.VIEWER)
@@ -26,6 +26,15 @@ def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     get_object_or_404(user_of(request).tokens, pk=pk).delete()
     messages.success(request, "The token is revoked.")
     return redirect("account")
+
+
+@requires(Role.VIEWER)
+@require_POST
+def set_display(request: HttpRequest) -> HttpResponse:
+    form = DisplayForm(request.POST, instance=user_of(request))
+    if form.is_valid():
+        form.instance.save(update_fields=form.Meta.fields)
+    return back(request)
 
 
 @requires(Role.VIEWER)

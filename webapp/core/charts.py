@@ -8,6 +8,10 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from ml.tasks import CLASSES
+
 Figure = dict[str, Any]
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -41,6 +45,39 @@ def number(index: int) -> str:
 
 def colour_bar(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "side": "right"}, "thickness": 12, "outlinewidth": 0, **options}
+
+
+def class_shares(
+    places: Sequence[Any],
+    counts: np.ndarray,
+    keys: Sequence[str],
+    links: Sequence[str],
+    x_axis: dict[str, Any],
+) -> Figure:
+    """Stacked bars from `counts` (places, classes). A bar leads to its place's link, with its class added."""
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    traces = [
+        {
+            "type": "bar",
+            "name": CLASSES[key].title,
+            "x": places,
+            "y": shares[:, column].astype(float).round(4).tolist(),
+            "hovertext": [f"{count:,.0f} frames" for count in counts[:, column]],
+            "customdata": [f"{link}&outcome={key}" for link in links],
+            "marker": {"color": CLASS_COLOURS[key]},
+            "hovertemplate": f"{CLASSES[key].title}: %{{y:.0%}}, %{{hovertext}}<br>%{{x}}<extra></extra>",
+        }
+        for column, key in enumerate(keys)
+    ]
+    y_axis = axis("Share of assessed frames", tickformat=".0%", range=[0, 1], fixedrange=True)
+    layout = {
+        "height": 340,
+        "barmode": "stack",
+        "xaxis": x_axis,
+        "yaxis": y_axis,
+        "legend": {"traceorder": "normal"},
+    }
+    return {"data": traces, "layout": layout}
 
 
 class Panel(NamedTuple):

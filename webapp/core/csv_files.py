@@ -1,8 +1,9 @@
 """CSV as people save it, and as spreadsheets open it."""
 
+import codecs
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,6 +36,17 @@ def open_sheet(content: bytes, is_header: Callable[[list[str]], bool], expected:
         f"No heading row names {expected}. "
         + (f"The file begins: {first_line!r}" if first_line else "The file is empty.")
     )
+
+
+def heading_row(headings: Iterable[str]) -> bytes:
+    # Without the mark, Excel misreads all but ASCII.
+    return codecs.BOM_UTF8 + csv_bytes([headings])
+
+
+def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
 
 
 def as_text(cell: str) -> str:

@@ -1,14 +1,18 @@
-"""Bulk writes. SQLite has one writer at a time, so a slow one keeps everyone's labels waiting."""
+"""Bulk reads and writes. SQLite has one writer at a time, so a slow one keeps everyone's labels waiting."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 # The most rows in one query or transaction.
 MAX_AT_ONCE = 2000
 
 Item = TypeVar("Item")
+Row = TypeVar("Row", bound=models.Model)
 
 
 def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
@@ -25,6 +29,25 @@ def update_each(model: type[models.Model], rows: Iterable[models.Model], names: 
     ]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", values)
+
+
+def spread_over_time(
+    rows: models.QuerySet[Row], field: str, start: datetime, end: datetime, most: int
+) -> list[Row]:
+    """All in the span, in order, or if there are too many, the first after each of `most` even marks.
+
+    Each mark is one look into an index, so a year costs no more than a day.
+    """
+    in_span = rows.filter(**{f"{field}__range": (start, end)}).order_by(field)
+    if not in_span[most:].exists():
+        return list(in_span)
+    after_mark = rows.filter(**{f"{field}__gte": RawSQL("marks.column1", []), f"{field}__lte": end})
+    first, parameters = after_mark.order_by(field).values("pk")[:1].query.sql_with_params()
+    marks = [connection.ops.adapt_datetimefield_value(start + (end - start) * n / most) for n in range(most)]
+    chosen = RawSQL(
+        f"SELECT ({first}) FROM (VALUES {', '.join(['(%s)'] * most)}) marks", [*parameters, *marks]
+    )
+    return sorted(rows.model._default_manager.filter(pk__in=chosen), key=attrgetter(field))
 
 
 def refresh_statistics() -> None:

@@ -1,9 +1,11 @@
 """Child processes that never outlive their parent."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 from django.conf import settings
 
@@ -19,6 +21,12 @@ def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
         # Not a new session: Linux may share processor time by session, whatever the priorities.
         process_group=0 if own_group else None,
     )
+
+
+def kill_group(process: subprocess.Popen[bytes]) -> None:
+    """For one that was started in its own group."""
+    with process, suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def exit_with_parent() -> None:

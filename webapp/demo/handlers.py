@@ -8,6 +8,7 @@ from ml.progress import Progress, Step, within
 from ml.synthetic.camera import write_camera
 from ml.synthetic.satellite import write_series
 from ml.synthetic.sky import write_sky_station
+from webapp.demo.places import CAMERA, SITE, SKIES
 from webapp.importing.images import Destination, import_folder
 from webapp.importing.weather import import_weather
 from webapp.jobs import queue
@@ -16,10 +17,6 @@ from webapp.samples.models import Dataset
 from webapp.satellite import reconstructions
 from webapp.satellite.scenes import add_scenes
 from webapp.training.runs import draft_run
-
-SKIES = Destination("synthetic-skies", "sky", "Synthetic observatory", "UTC")
-CAMERA = Destination("synthetic-highway", "sandstorm", "Synthetic highway camera", "UTC")
-SITE = "Synthetic farmland"
 
 
 def build_demo(claim: Claim) -> None:

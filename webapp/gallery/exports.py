@@ -1,12 +1,9 @@
 """Labels as CSV, as Label Studio's JSON, and as class folders in a zip. Each is streamed as it is read."""
 
-import codecs
-import csv
-import io
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -18,7 +15,7 @@ from django.utils import timezone
 from ml.errors import InputError
 from ml.streams import batched
 from webapp.accounts.models import User
-from webapp.core.csv_files import as_text
+from webapp.core.csv_files import as_text, csv_bytes, heading_row
 from webapp.core.storage import stored_path
 from webapp.labeling import labels, verdicts
 from webapp.samples.filters import SampleFilter
@@ -63,8 +60,8 @@ def chosen(dataset: Dataset, query: Any) -> QuerySet[Sample]:
 
 
 def as_csv(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
-    yield _heading_row(HEADINGS)
-    yield from (_csv(map(_cells, rows)) for rows in _chunks(samples))
+    yield heading_row(HEADINGS)
+    yield from (csv_bytes(map(_cells, rows)) for rows in _chunks(samples))
 
 
 def as_label_studio(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
@@ -78,7 +75,7 @@ def as_label_studio(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[byt
 def as_zip(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
     """Only settled classes have a folder. labels.csv ties each file to its original path."""
     pipe, taken = _Pipe(), set[str]()
-    listing = [_heading_row(("file", *HEADINGS))]
+    listing = [heading_row(("file", *HEADINGS))]
     with zipfile.ZipFile(pipe, "w", strict_timestamps=False) as archive:  # type: ignore[call-overload]
         for rows in _chunks(samples.filter(status=Status.LABELLED)):
             for row in rows:
@@ -87,7 +84,7 @@ def as_zip(dataset: Dataset, samples: QuerySet[Sample]) -> Iterator[bytes]:
                     archive.write(stored_path(image_name(row.sha256)), name)
                 except FileNotFoundError:
                     name = "(missing from the data folder)"
-                listing.append(_csv([(name, *_cells(row))]))
+                listing.append(csv_bytes([(name, *_cells(row))]))
                 yield pipe.drain()
         archive.writestr("labels.csv", b"".join(listing), zipfile.ZIP_DEFLATED)
     yield pipe.drain()
@@ -163,17 +160,6 @@ def _cells(row: Row) -> tuple[object, ...]:
         *(as_text(row.path), label, row.status, reason, opinions, as_text(row.labeller), row.split),
         *(as_text(row.station), row.time_utc, *row.weather, row.sha256, row.exported_at),
     )
-
-
-def _heading_row(headings: Iterable[str]) -> bytes:
-    # Without the mark, Excel misreads all but ASCII.
-    return codecs.BOM_UTF8 + _csv([headings])
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
 
 
 def _task(row: Row, task: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +35,8 @@ def enqueue(job: Job) -> Job:
     return job
 
 
-def enqueue_with_files(job: Job, files: Mapping[str, File]) -> Job:
-    """The job finds each file under its name in `job.kept`."""
+def enqueue_with_files(job: Job, files: Mapping[str, File], also: Callable[[Job], None] | None = None) -> Job:
+    """The job finds each file under its name in `job.kept`. `also` runs in the transaction that saves it."""
     scratch = Path(settings.MEDIA_ROOT, "scratch")
     scratch.mkdir(parents=True, exist_ok=True)
     # Copied first, as a transaction keeps everyone's labels waiting.
@@ -48,6 +48,8 @@ def enqueue_with_files(job: Job, files: Mapping[str, File]) -> Job:
                 copy.writelines(file.chunks())
         with transaction.atomic():
             folder.rename(enqueue(job).kept)
+            if also:
+                also(job)
     return job
 
 

@@ -62,6 +62,15 @@ class Label(models.Model):
         return str(self.author) if self.source == Source.PERSON else self.origin or "Imported folder"
 
 
+class Priority(models.Model):
+    """Puts a sample at the head of its queue while it is unlabelled."""
+
+    sample = models.OneToOneField(Sample, models.CASCADE, primary_key=True, related_name="priority")
+
+    def __str__(self) -> str:
+        return f"Priority for {self.sample}"
+
+
 class Lease(models.Model):
     """Keeps a sample out of other people's queues while it is in one browser tab's."""
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from webapp.monitoring.deployments import unscored
 from webapp.monitoring.models import Deployment
+from webapp.samples import tallies
 from webapp.samples.models import Dataset
 from webapp.training.models import Prediction
 
@@ -46,7 +47,7 @@ class Board:
     def waiting(self) -> int:
         if self.deployment.scores_after:
             return unscored(self.deployment).filter(dataset=self.dataset).count()
-        return self.dataset.samples.count() - self.scored
+        return tallies.counts(self.dataset).total - self.scored
 
 
 def boards() -> list[Board]:

@@ -10,14 +10,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ml.errors import InputError
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
+from webapp.core.api import jpeg_response
 from webapp.samples import datasets, matching, pictures
 from webapp.samples.filters import SampleFilter
 from webapp.samples.models import Dataset, Sample
 from webapp.samples.surroundings import surroundings
-from webapp.weather.api import ReadingSerializer
+from webapp.weather.api import PushedReadingSerializer, ReadingSerializer, pushed_readings
 from webapp.weather.models import Station
 
 
@@ -38,6 +38,12 @@ class StationViewSet(viewsets.ModelViewSet):
 
     def perform_update(self, serializer: serializers.BaseSerializer) -> None:
         matching.rematch(serializer.save())
+
+    @extend_schema(request=PushedReadingSerializer(many=True), responses=OpenApiTypes.OBJECT)
+    @action(detail=True, methods=["post"])
+    def readings(self, request: Request, pk: str) -> Response:
+        """Store one reading, or a list of them. Gives how many were `added` and `changed`."""
+        return Response(matching.push_readings(self.get_object(), pushed_readings(request)))
 
 
 class DatasetSerializer(serializers.ModelSerializer):
@@ -107,9 +113,4 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet):
     def image(self, request: Request, pk: str) -> FileResponse:
         """The picture as an upright JPEG. Viewers get only pictures that a model has scored."""
         sample, size = self.get_object(), request.query_params.get("size", "large")
-        if size not in pictures.LONGEST_SIDES:
-            raise InputError(f"The size must be one of: {', '.join(pictures.LONGEST_SIDES)}.")
-        file = default_storage.open(pictures.preview_name(sample, size))
-        # Varying by cookie keeps one user's cached pictures from the next.
-        headers = {"Cache-Control": "private, max-age=86400", "Vary": "Cookie, Authorization"}
-        return FileResponse(file, content_type="image/jpeg", headers=headers)
+        return jpeg_response(default_storage.open(pictures.preview_name(sample, size)))

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F
 
 from webapp.core.database import update_each
 from webapp.samples.models import Dataset, Sample
+from webapp.weather import readings
 from webapp.weather.models import Station
 from webapp.weather.nearest import nearest
 from webapp.weather.zones import to_utc, zone_named
@@ -20,19 +22,29 @@ def match(station: Station, samples: Sequence[Sample], changed_readings: Collect
         return
     moments = [moment for _, moment in timed]
     span = (min(moments) - station.tolerance, max(moments) + station.tolerance)
-    readings = list(
+    near = list(
         station.readings.filter(time_utc__range=span).order_by("time_utc").values_list("time_utc", "id")
     )
-    times = [time for time, _ in readings]
+    times = [time for time, _ in near]
     stale = []
     for sample, moment in timed:
         index = nearest(times, moment, station.tolerance)
-        reading_id = None if index is None else readings[index][1]
+        reading_id = None if index is None else near[index][1]
         if reading_id != sample.reading_id or reading_id in changed_readings:
             sample.reading_id, sample.revision = reading_id, sample.revision + 1
             stale.append(sample)
     update_each(Sample, stale, ["reading", "revision"])
     Dataset.objects.filter(pk__in={sample.dataset_id for sample in stale}).update(revision=F("revision") + 1)
+
+
+def push_readings(station: Station, rows: list[dict[str, Any]]) -> dict[str, int]:
+    """For a logger that sends its readings as they come. Only the pictures near them are matched again."""
+    changes, times = readings.compare(station.name, rows), [row["time_utc"] for row in rows]
+    span = (min(times) - station.tolerance, max(times) + station.tolerance)
+    with transaction.atomic():
+        readings.store(station, changes)
+        match(station, list(station.samples.filter(captured_at__range=span)), changes.changed_ids)
+    return {"added": changes.added, "changed": len(changes.changed_ids)}
 
 
 @transaction.atomic

@@ -1,7 +1,8 @@
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator
@@ -228,31 +229,36 @@ class Sample(models.Model):
     def weather(self) -> dict[str, float | None]:
         return self.own_weather or (self.reading.values if self.reading else {})
 
-    @property
-    def local_time(self) -> datetime | None:
-        return self.captured_at and self.captured_at.astimezone(
-            self.station.display_zone if self.station else UTC
-        )
+    def local_time(self, reader: User | None = None) -> datetime | None:
+        zone = self.station.display_zone if self.station else ZoneInfo("UTC")
+        return self.captured_at and self.captured_at.astimezone(reader.zone_at(zone) if reader else zone)
 
-    @property
-    def time_text(self) -> str:
-        if self.local_time:
-            return f"{self.local_time:%Y-%m-%d %H:%M:%S %Z}"
+    def time_text(self, reader: User | None = None) -> str:
+        if time := self.local_time(reader):
+            return f"{time:%Y-%m-%d %H:%M:%S %Z}"
         return f"{self.clock.replace('T', ' ')}, zone unknown" if self.clock else "Unknown"
 
     @property
     def caption(self) -> str:
-        return self.time_text if self.captured_at else str(self)
+        return self.caption_for(None)
+
+    def caption_for(self, reader: User | None) -> str:
+        return self.time_text(reader) if self.captured_at else str(self)
 
     @property
     def facts(self) -> list[tuple[str, str]]:
-        """Title and text of what is shown beside the picture."""
-        facts = [("Time", self.time_text)]
+        return self.facts_for(None)
+
+    def facts_for(self, reader: User | None) -> list[tuple[str, str]]:
+        """Title and text of what is shown beside the picture, with the reader's clock and unit of wind."""
+        facts = [("Time", self.time_text(reader))]
         if self.station:
             facts.append(("Station", self.station.name))
             if self.captured_at and (sun := self.station.sun_elevation(self.captured_at)) is not None:
                 facts.append(("Sun", f"{abs(sun):.0f}° {'above' if sun >= 0 else 'below'} the horizon"))
-        return facts + (in_words(self.weather) or [("Weather", "No reading")])
+        return facts + (
+            in_words(self.weather, reader.wind_unit if reader else "m/s") or [("Weather", "No reading")]
+        )
 
 
 class Thumbprint(models.Model):

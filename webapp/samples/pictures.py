@@ -1,6 +1,6 @@
 """What browsers are sent: a fresh JPEG from the one decoder, never the uploaded bytes."""
 
-import io
+import base64
 from pathlib import Path
 from typing import IO
 
@@ -8,23 +8,34 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from ml.images import decode
+from ml.errors import InputError
+from ml.images import decode, jpeg
 from webapp.samples.models import Sample
 
 LONGEST_SIDES = {"small": 400, "large": 2048}
 
 
+def side_of(size: str) -> int:
+    if size not in LONGEST_SIDES:
+        raise InputError(f"The size must be one of: {', '.join(LONGEST_SIDES)}.")
+    return LONGEST_SIDES[size]
+
+
+def as_address(content: bytes) -> str:
+    """For a JPEG that is stored nowhere."""
+    return f"data:image/jpeg;base64,{base64.b64encode(content).decode()}"
+
+
 def preview(source: Path | IO[bytes], side: int) -> tuple[bytes, tuple[int, int]]:
     """A JPEG whose longest side is at most `side`, and its size."""
-    picture, buffer = decode(source, side), io.BytesIO()
+    picture = decode(source, side)
     picture.thumbnail((side, side))
-    picture.save(buffer, "JPEG", quality=90)
-    return buffer.getvalue(), picture.size
+    return jpeg(picture), picture.size
 
 
 def preview_name(sample: Sample, size: str) -> str:
     """The stored preview, which is made on first use."""
-    name, side = f"previews/{size}/{sample.sha256[:2]}/{sample.sha256}.jpg", LONGEST_SIDES[size]
+    name, side = f"previews/{size}/{sample.sha256[:2]}/{sample.sha256}.jpg", side_of(size)
     if not default_storage.exists(name):
         content, _ = preview(sample.file_path, side)
         default_storage.save(name, ContentFile(content))

@@ -1,18 +1,16 @@
 """The Celery workers that `serve` keeps running beside the web server."""
 
 import logging
-import os
-import signal
 import subprocess
-from contextlib import suppress
 
 from django.conf import settings
 
 from webapp.celery import app
-from webapp.core.processes import spawn
+from webapp.core.processes import kill_group, spawn
 from webapp.jobs.kinds import QUEUES
 from webapp.jobs.models import Job, Status
 from webapp.jobs.sweeper import recover
+from webapp.monitoring.watchdog import report_restart
 
 logger = logging.getLogger(__name__)
 
@@ -39,13 +37,14 @@ class LocalWorkers:
                 logger.warning(
                     "The %s worker ended with code %s, and is started again.", queue, process.returncode
                 )
-                _kill_group(process)
+                kill_group(process)
                 self._launch(queue)
+                report_restart(queue, "died")
 
     def stop(self) -> None:
         """Jobs publish all or nothing, so there is no need to wait for them."""
         for queue, process in self.processes.items():
-            _kill_group(process)
+            kill_group(process)
             _recover_jobs(queue, crashed=False)
 
     def _launch(self, queue: str) -> None:
@@ -60,8 +59,3 @@ def _name(queue: str) -> str:
 def _recover_jobs(queue: str, crashed: bool) -> None:
     for job in Job.objects.filter(status=Status.RUNNING, worker=_name(queue)):
         recover(job, crashed)
-
-
-def _kill_group(process: subprocess.Popen[bytes]) -> None:
-    with process, suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)

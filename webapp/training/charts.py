@@ -48,9 +48,13 @@ def confusion_matrix(version: ModelVersion) -> Figure:
 def attention(
     version: ModelVersion, maps: dict[str, list[list[float]]], picture: str, size: tuple[int, int]
 ) -> Figure:
+    return maps_over(picture, size, maps, version.network.attention_unit, version.share_seen)
+
+
+def maps_over(
+    picture: str, size: tuple[int, int], maps: dict[str, list[list[float]]], unit: str, seen: float
+) -> Figure:
     """The picture, and each attention map over the part of it that the network saw."""
-    seen = version.card["recipe"]["crop"] / version.card["recipe"]["resize"]
-    unit = version.network.attention_unit
     overlays = [Panel(name, picture, _overlay(values, size, seen, unit)) for name, values in maps.items()]
     figure = linked_panels([Panel("Picture", picture), *overlays], size, columns=2)
     figure["layout"]["coloraxis"] = {"colorscale": GLOW, "colorbar": colour_bar(unit)}

@@ -154,8 +154,10 @@ class ModelVersion(models.Model):
             form["name"] == "onnx-float32" and form["is_accurate"] for form in self.card.get("forms", [])
         )
 
-    def named_maps(self, attention: np.ndarray) -> dict[str, list[list[float]]]:
-        return dict(zip(self.network.attention_names, attention.astype(float).round(4).tolist(), strict=True))
+    @property
+    def share_seen(self) -> float:
+        """Of each side of a picture, which its attention maps cover."""
+        return self.card["recipe"]["crop"] / self.card["recipe"]["resize"]
 
 
 class Study(models.Model):
@@ -238,4 +240,4 @@ class Prediction(models.Model):
 
     @property
     def attention_maps(self) -> dict[str, list[list[float]]]:
-        return self.version.named_maps(np.load(io.BytesIO(self.attention), allow_pickle=False))
+        return self.version.network.named_maps(np.load(io.BytesIO(self.attention), allow_pickle=False))

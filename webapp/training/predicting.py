@@ -23,6 +23,13 @@ from webapp.training.models import ModelVersion
 _loaded = lru_cache(maxsize=len(TASKS) + 1)(Model.load)
 
 
+def version_numbered(number: int) -> ModelVersion:
+    if version := ModelVersion.objects.filter(pk=number).first():
+        return version
+    known = ", ".join(map(str, ModelVersion.objects.all()[:20])) or "none; run train first"
+    raise InputError(f"There is no model {number}. Models: {known}.")
+
+
 def warm_model(version: ModelVersion) -> Model:
     return _loaded(version.path, forms.fastest_here(version.path, Card(**version.card)))
 
@@ -59,6 +66,8 @@ def try_pictures(claim: Claim) -> None:
         if isinstance(answer, InputError):
             rejected.append({"path": name, "reason": str(answer)})
         else:
-            results.append(described(name, answer) | {"attention": version.named_maps(answer.attention)})
+            results.append(
+                described(name, answer) | {"attention": version.network.named_maps(answer.attention)}
+            )
     with claim.finishing() as outcome:
         outcome.update(results=results, rejected=rejected)

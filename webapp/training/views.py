@@ -1,6 +1,5 @@
 """The pages that show models and their predictions."""
 
-import base64
 from typing import Any
 
 from django.db.models import QuerySet
@@ -139,8 +138,7 @@ def try_image(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_into(form):
             shown, size = pictures.preview(file, TRIED_SIDE)
             [result] = try_pictures(version, [file], weather, user_of(request))["results"]
-            address = f"data:image/jpeg;base64,{base64.b64encode(shown).decode()}"
-            attention = charts.attention(version, result["attention"], address, size)
+            attention = charts.attention(version, result["attention"], pictures.as_address(shown), size)
             context |= {"name": result["path"], "attention": attention, **_verdict(result)}
     return render(request, "training/try.html", context)
 

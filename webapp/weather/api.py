@@ -1,9 +1,17 @@
+import math
+from typing import Any
+
+from django.utils import timezone
 from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
+from rest_framework.request import Request
 
 from webapp.accounts.models import Role
+from webapp.core.api import InstantField
 from webapp.weather.models import Reading
 from webapp.weather.variables import VARIABLES
+
+MAX_PUSHED = 2000
 
 
 class ReadingSerializer(serializers.ModelSerializer):
@@ -12,6 +20,37 @@ class ReadingSerializer(serializers.ModelSerializer):
     class Meta:
         model = Reading
         fields = ["station", "time_utc", *VARIABLES]
+
+
+class PushedReadingSerializer(serializers.Serializer):
+    time_utc = InstantField(default=timezone.now, help_text="With any offset. Default: now.")
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        measured = {
+            name: serializers.FloatField(
+                min_value=one.plausible[0], max_value=one.plausible[1], required=False, allow_null=True
+            )
+            for name, one in VARIABLES.items()
+        }
+        return super().get_fields() | measured
+
+    def to_internal_value(self, data: Any) -> Any:
+        row = super().to_internal_value(data)
+        # A misspelt name would otherwise lose its values without a word.
+        if unknown := set(data) - set(self.fields):
+            raise serializers.ValidationError(dict.fromkeys(unknown, f"Use only: {', '.join(self.fields)}."))
+        values = [row[name] for name in VARIABLES if row.get(name) is not None]
+        if not values or not all(map(math.isfinite, values)):
+            raise serializers.ValidationError({"values": "Give at least one, and only finite numbers."})
+        return row
+
+
+def pushed_readings(request: Request) -> list[dict[str, Any]]:
+    """One reading, or a list of them."""
+    rows = request.data if isinstance(request.data, list) else [request.data]
+    serializer = PushedReadingSerializer(data=rows, many=True, allow_empty=False, max_length=MAX_PUSHED)  # type: ignore[call-arg]
+    serializer.is_valid(raise_exception=True)
+    return list(serializer.validated_data)
 
 
 class ReadingFilter(filters.FilterSet):

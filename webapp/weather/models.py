@@ -13,6 +13,11 @@ from webapp.weather.zones import validate_zone
 DEFAULT_TOLERANCE_MINUTES = 30
 
 
+def sun_elevation(latitude: float, longitude: float, time: datetime) -> float:
+    """Degrees above the horizon, as seen through the air."""
+    return sun.elevation(Observer(latitude, longitude), time.astimezone(UTC))
+
+
 class Station(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     timezone = models.CharField(
@@ -59,10 +64,9 @@ class Station(models.Model):
         return timedelta(minutes=self.tolerance_minutes)
 
     def sun_elevation(self, time: datetime) -> float | None:
-        """Degrees above the horizon, as seen through the air."""
         if self.latitude is None or self.longitude is None:
             return None
-        return sun.elevation(Observer(self.latitude, self.longitude), time.astimezone(UTC))
+        return sun_elevation(self.latitude, self.longitude, time)
 
 
 class Reading(models.Model):

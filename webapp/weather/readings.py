@@ -7,6 +7,7 @@ from typing import Any
 from django.db import connection
 
 from webapp.weather.models import Reading, Station
+from webapp.weather.nearest import nearest
 from webapp.weather.variables import VARIABLES
 
 Values = tuple[float | None, ...]
@@ -50,6 +51,15 @@ def compare(station_name: str, rows: list[dict[str, Any]]) -> Changes:
 def store(station: Station, changes: Changes) -> None:
     with connection.cursor() as cursor:
         cursor.executemany(UPSERT, [(station.pk, *row) for row in changes.rows])
+
+
+def weather_at(station: Station, time: datetime) -> dict[str, float | None]:
+    """The values of the nearest reading within the station's tolerance."""
+    span = (time - station.tolerance, time + station.tolerance)
+    near = station.readings.filter(time_utc__range=span).order_by("time_utc")
+    sides = [*near.filter(time_utc__lte=time).reverse()[:1], *near.filter(time_utc__gt=time)[:1]]
+    index = nearest([one.time_utc for one in sides], time, station.tolerance)
+    return {} if index is None else sides[index].values
 
 
 def _merge(old: Values, new: Values) -> Values:

@@ -71,10 +71,20 @@ VARIABLES = {
 }
 
 
-def in_words(values: dict[str, float | None]) -> list[tuple[str, str]]:
+WIND_FACTORS = {"m/s": 1, "km/h": 3.6, "kt": 3600 / 1852, "mph": 1 / 0.44704}
+
+
+def as_shown(name: str, wind_unit: str) -> tuple[float, str]:
+    """What to multiply a variable by for someone who reads wind in `wind_unit`, and the unit that gives."""
+    unit = VARIABLES[name].unit
+    return (WIND_FACTORS[wind_unit], wind_unit) if unit == "m/s" else (1, unit)
+
+
+def in_words(values: dict[str, float | None], wind_unit: str = "m/s") -> list[tuple[str, str]]:
     """Title and text of each value that is present."""
     return [
-        (variable.title, f"{value:.1f} {variable.unit}")
+        (variable.title, f"{value * factor:.1f} {unit}")
         for name, variable in VARIABLES.items()
         if (value := values.get(name)) is not None
+        for factor, unit in [as_shown(name, wind_unit)]
     ]

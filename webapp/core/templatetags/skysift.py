@@ -25,10 +25,11 @@ def section_link(context: template.RequestContext, route: str, title: str) -> st
 
 
 @register.simple_tag
-def refresh_every(seconds: int) -> str:
-    """Attributes that make an element replace itself from a fresh copy of its page."""
+def refresh_every(seconds: int, name: str = "live", route: str = "") -> str:
+    """Attributes that make an element replace itself, from a fresh copy of its page or from `route`."""
     return format_html(
-        'id="live" hx-get="" hx-trigger="every {}s" hx-select="#live" hx-swap="outerHTML"', seconds
+        'id="{0}" hx-get="{1}" hx-trigger="every {2}s" hx-select="#{0}" hx-swap="outerHTML"',
+        *(name, route and reverse(route), seconds),
     )
 
 
@@ -41,6 +42,16 @@ def chart(figure: Figure, name: str, description: str) -> str:
         description,
         json_script(figure, f"{name}-data"),
     )
+
+
+@register.filter
+def facts_for(sample: Any, reader: Any) -> list[tuple[str, str]]:
+    return sample.facts_for(reader)
+
+
+@register.filter
+def caption_for(sample: Any, reader: Any) -> str:
+    return sample.caption_for(reader)
 
 
 @register.filter

@@ -23,7 +23,7 @@ def timeline(wish: Wish) -> list[Pick]:
             frames.filter(captured_at__gte=wish.since) if wish.since else frames.exclude(captured_at=None)
         )
     return [
-        Pick(frame.pk, heading=f"{time:%A %Y-%m-%d, %Z}" if (time := frame.local_time) else "")
+        Pick(frame.pk, heading=f"{time:%A %Y-%m-%d, %Z}" if (time := frame.local_time()) else "")
         for frame in chronology.newer(frames, anchor, wish.count)
     ]
 

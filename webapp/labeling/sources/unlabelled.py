@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from ml.probe import likeness, reserve
 from ml.tasks import CLASSES
 from webapp.accounts.models import User
-from webapp.labeling.models import Label
+from webapp.labeling.models import Label, Priority
 from webapp.labeling.sources.wish import Pick, Wish, first_ids
 from webapp.probe import vectors
 from webapp.probe.models import Probe
@@ -26,9 +26,10 @@ def next_in_queue(wish: Wish) -> list[Pick]:
     seconds = first_ids(awaiting_second_opinion(wish.dataset, wish.user).filter(lease=None), wish.count)
     first_seconds = _some_of(wish.count, SECOND_OPINION_SHARE)
     ids, seconds = seconds[:first_seconds], seconds[first_seconds:]
+    ids += _urgent(wish, wish.count - len(ids))
     if plan:
         ids += _reserved(wish, _some_of(wish.count - len(ids), reserve.SHARE))
-        ids += _still_open(plan, wish.count - len(ids))
+        ids += _still_open([pk for pk in plan if pk not in ids], wish.count - len(ids))
         random.shuffle(ids)
     if len(ids) < wish.count:
         ids += first_ids(wish.open.exclude(pk__in=ids).oldest_first(), wish.count - len(ids))
@@ -81,6 +82,13 @@ def by_suggestion(wish: Wish) -> list[Pick]:
 
 def _some_of(count: int, share: float) -> int:
     return sum(random.random() < share for _ in range(count))
+
+
+def _urgent(wish: Wish, count: int) -> list[int]:
+    asked = list(Priority.objects.values_list("sample", "sample__dataset", "sample__status", "sample__lease"))
+    if done := [pk for pk, _, status, _ in asked if status != Status.OPEN]:
+        Priority.objects.filter(pk__in=done).delete()
+    return [pk for pk, *rest in asked if rest == [wish.dataset.pk, Status.OPEN, None]][:count]
 
 
 def _reserved(wish: Wish, count: int) -> list[int]:

@@ -14,6 +14,7 @@ from webapp.accounts.users import FIRST_ADMIN, create_first_admin
 from webapp.core import commands
 from webapp.demo import steps as demo
 from webapp.serving.scheduler import run_scheduler
+from webapp.serving.watchers import LocalWatchers
 from webapp.serving.workers import LocalWorkers
 
 MAX_UPLOAD_BYTES = 8 * 2**30
@@ -31,7 +32,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         # Suggestions are tiny products, which extra threads only delay when the cores are busy.
         threadpool_limits(1, "blas")
-        stop, workers = threading.Event(), LocalWorkers()
+        stop, workers, watchers = threading.Event(), LocalWorkers(), LocalWatchers()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop.set())
         with ExitStack() as cleanup:
@@ -42,14 +43,16 @@ class Command(commands.Command):
                     f"skysift is already running on the data folder {settings.DATA_DIR}."
                 ) from None
             server = _listen(options["port"])
+            settings.PUBLIC_URL = settings.PUBLIC_URL or f"http://127.0.0.1:{server.effective_port}"
             cleanup.callback(workers.stop)
+            cleanup.callback(watchers.stop)
             workers.start()
             if settings.DEMO:
                 demo.begin()
             password = create_first_admin(renew=settings.DEMO)
             threading.Thread(target=server.run, daemon=True).start()
             self._announce(server.effective_port, password)
-            run_scheduler(stop, workers.replace_dead)
+            run_scheduler(stop, workers.replace_dead, watchers.keep_running)
             # Let requests that have begun, such as a label being saved, finish.
             server.task_dispatcher.shutdown(timeout=3)
 

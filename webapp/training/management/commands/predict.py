@@ -10,8 +10,7 @@ from ml.training.weather import NOT_MEASURED
 from webapp.core import commands
 from webapp.core.names import printable
 from webapp.importing.files import files_under
-from webapp.training.models import ModelVersion
-from webapp.training.predicting import described, predict_files, warm_model
+from webapp.training.predicting import described, predict_files, version_numbered, warm_model
 from webapp.weather.variables import VARIABLES
 from webapp.weather.zones import zone_named
 
@@ -29,10 +28,7 @@ class Command(commands.ReportingCommand):
         parser.add_argument("--timezone", default="", help="For times that state no zone.")
 
     def run(self, options: dict[str, Any]) -> list[dict[str, Any]]:
-        version = ModelVersion.objects.filter(pk=options["model"]).first()
-        if version is None:
-            known = ", ".join(map(str, ModelVersion.objects.all()[:20])) or "none; run train first"
-            raise InputError(f"There is no model {options['model']}. Models: {known}.")
+        version = version_numbered(options["model"])
         paths = [file for path in options["paths"] for file in files_under(path)]
         log = None
         if options["weather"]:

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from django.urls import reverse
 
 from ml.tasks import CLASSES, SANDSTORM
+from webapp.accounts.models import User
 from webapp.core.charts import CLASS_COLOURS, Figure, axis, clock_text
 from webapp.monitoring.boards import Board
 
@@ -22,7 +23,7 @@ class Point(NamedTuple):
     zone: str | None
 
 
-def timeline(board: Board) -> Figure | None:
+def timeline(board: Board, user: User) -> Figure | None:
     """The newest predictions: the probability of a sandstorm, or the sky type. None if no time is known."""
     columns = ("id", "label", "probabilities", "sample__captured_at", "sample__station__timezone")
     rows = board.predictions.exclude(sample__captured_at=None).values_list(*columns)[:TIMELINE_IMAGES]
@@ -30,7 +31,7 @@ def timeline(board: Board) -> Figure | None:
     if not points:
         return None
     zones = {point.zone for point in points}
-    zone = ZoneInfo((len(zones) == 1 and zones.pop()) or "UTC")
+    zone = user.zone_at(ZoneInfo((len(zones) == 1 and zones.pop()) or "UTC"))
     is_storm = board.dataset.task == SANDSTORM.key
     traces = [
         _trace(key, [one for one in points if one.label == key], zone, is_storm) for key in board.counts
@@ -96,7 +97,7 @@ def class_mix(board: Board) -> Figure:
     layout = {
         "height": 90 + 30 * len(board.counts),
         "margin": {"l": 10, "r": 40, "t": 10, "b": 10},
-        "xaxis": axis("Images", fixedrange=True),
+        "xaxis": axis("Images", fixedrange=True, rangemode="nonnegative"),
         "yaxis": {"autorange": "reversed", "fixedrange": True},
     }
     return {"data": [trace], "layout": layout}

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,24 +7,12 @@ from ml.tasks import CLASSES
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.core.pages import page_of
-from webapp.jobs import queue
-from webapp.monitoring import charts, deployments
-from webapp.monitoring.boards import Board, boards
+from webapp.monitoring import deployments
+from webapp.monitoring.boards import Board
+from webapp.monitoring.charts import boards as charts
 from webapp.monitoring.models import Deployment
-from webapp.samples.models import Dataset, Sample
+from webapp.samples.models import Dataset
 from webapp.training.models import ModelVersion
-
-
-@requires(Role.VIEWER)
-def overview(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {"boards": boards(), "running": queue.in_progress()}
-    if not context["boards"]:
-        context |= {
-            "has_images": Sample.objects.exists(),
-            "has_labels": Sample.objects.exclude(label="").exists(),
-            "has_model": ModelVersion.objects.exists(),
-        }
-    return render(request, "monitoring/overview.html", context)
 
 
 @requires(Role.VIEWER)
@@ -34,14 +20,13 @@ def board_detail(request: HttpRequest, name: str) -> HttpResponse:
     dataset = get_object_or_404(Dataset, name=name)
     board = Board(dataset, get_object_or_404(Deployment, task=dataset.task))
     label = request.GET.get("label") if request.GET.get("label") in CLASSES else None
+    shown = board.predictions.filter(label=label) if label else board.predictions
     context = {
         "board": board,
-        "timeline": charts.timeline(board),
+        "timeline": charts.timeline(board, user_of(request)),
         "class_mix": charts.class_mix(board),
         "label": label,
-        "page": page_of(
-            request, board.predictions.filter(label=label) if label else board.predictions, size=24
-        ),
+        "page": page_of(request, shown, size=24, count=board.counts.get(label, 0) if label else board.scored),
     }
     return render(request, "monitoring/board.html", context)
 

@@ -1,0 +1,96 @@
+"""Turning a flickering probability into events. Cameras, videos and previews all go through `Tracker`."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from ml.errors import InputError
+
+MAX_PERSISTENCE = 60
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An event opens when `persistence` frames reach `open_at`, with at most one miss among them.
+
+    It closes when twice as many in a row are below `close_at`.
+    """
+
+    open_at: float = 0.7
+    close_at: float = 0.3
+    persistence: int = 4
+
+    def __post_init__(self) -> None:
+        if not 0 < self.close_at < self.open_at < 1:
+            raise InputError("The thresholds must lie between 0 and 1, and the closing one must be lower.")
+        if not 1 <= self.persistence <= MAX_PERSISTENCE:
+            raise InputError(f"The persistence must be 1 to {MAX_PERSISTENCE} frames.")
+
+
+@dataclass
+class Episode:
+    """Times are in seconds."""
+
+    start: float  # Of the first frame that counted towards it.
+    opened: float
+    end: float  # Of the last frame that still showed it.
+    peak: float
+    peak_time: float
+    closed: float | None = None
+
+
+@dataclass
+class Tracker:
+    """Give it only frames that could be assessed: losing sight then never closes an event."""
+
+    rule: Rule
+    # Frames further apart than this do not add up.
+    max_gap: float = math.inf
+    recent: list[tuple[float, float]] = field(default_factory=list)
+    episode: Episode | None = None
+
+    def see(self, time: float, probability: float) -> Episode | None:
+        """The episode that this frame opens, continues or closes."""
+        if self.recent and time - self.recent[-1][0] > self.max_gap:
+            self.recent = []
+        self.recent = [*self.recent, (time, probability)][-2 * self.rule.persistence :]
+        if self.episode is None:
+            self.episode = self._opening()
+            return self.episode
+        episode = self.episode
+        if probability > episode.peak:
+            episode.peak, episode.peak_time = probability, time
+        if probability >= self.rule.close_at:
+            episode.end = time
+        elif sum(one < self.rule.close_at for _, one in self.recent) == 2 * self.rule.persistence:
+            episode.closed, self.episode = time, None
+        return episode
+
+    def _opening(self) -> Episode | None:
+        high = [one for one in self.recent[-self.rule.persistence - 1 :] if one[1] >= self.rule.open_at]
+        if len(high) < self.rule.persistence:
+            return None
+        (start, _), (now, _), (peak_time, peak) = high[0], self.recent[-1], max(high, key=lambda one: one[1])
+        return Episode(start, now, now, peak, peak_time)
+
+    def state(self) -> dict[str, Any]:
+        """Ready for JSON, and for `resume`."""
+        return {"recent": self.recent, "episode": self.episode and asdict(self.episode)}
+
+    @classmethod
+    def resume(cls, rule: Rule, max_gap: float, state: dict[str, Any]) -> Self:
+        episode = state.get("episode")
+        return cls(rule, max_gap, list(map(tuple, state.get("recent", []))), episode and Episode(**episode))
+
+
+def find_episodes(
+    series: Iterable[tuple[float, float]], rule: Rule, max_gap: float = math.inf
+) -> list[Episode]:
+    """`series` holds times and probabilities, in order. One that is still open at the end counts."""
+    tracker, episodes = Tracker(rule, max_gap), []
+    for time, probability in series:
+        was_open = tracker.episode
+        if (episode := tracker.see(time, probability)) and not was_open:
+            episodes.append(episode)
+    return episodes
