@@ -32,7 +32,7 @@ class Video:
             raise InputError("The video's codec is not supported.")
         if self.stream.cctx.width * self.stream.cctx.height > MAX_PIXELS:
             raise InputError(TOO_LARGE)
-        self.frame_rate = float(self.stream.average_rate or self.stream.guessed_rate or 25)
+        self.frame_rate = float(self.stream.guessed_rate or self.stream.average_rate or 25)
 
     @property
     def stated_seconds(self) -> float | None:

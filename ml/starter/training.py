@@ -20,15 +20,15 @@ from ml.machine import cores
 from ml.progress import Progress, Step
 from ml.starter.card import HEAD_FILE, MEASURED_FILE
 from ml.starter.model import RECIPE, Starter
+from ml.starter.views import views_of
 from ml.streams import ahead, batched
 from ml.training.copies import Thumbprints, thumbprint
-from ml.training.data import BATCH, to_images
+from ml.training.data import to_images
 from ml.training.evaluation import evaluate
 from ml.training.examples import Example
-from ml.training.pixels import read_pixels, through_another_camera
+from ml.training.pixels import read_pixels
 
-# Each photo is also seen as this many other cameras might have taken it.
-COPIES, FOLDS = 3, 5
+FOLDS, PHOTOS_AT_ONCE = 5, 3
 # Chosen by cross-validation on the training photos. The floor keeps a nearly constant feature from counting.
 INVERSE_PENALTY, LEAST_SPREAD = 0.02, 0.002
 
@@ -41,12 +41,16 @@ def train_starter(
     if min(counts["sandstorm"], counts["other"]) < FOLDS:
         raise InputError(f"Each class needs at least {FOLDS} pictures.")
     examples = _grouped(examples)
-    features = _features(examples, Starter(weights_folder).eval(), progress)
-    is_storm = np.array([one.label == "sandstorm" for one in examples])
-    unseen = np.zeros(len(examples))
-    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
-    for seen, held in folds.split(is_storm, is_storm, [one.group for one in examples]):
-        weights, bias = _fit(features[seen], is_storm[seen])
+    is_storm, folds = np.array([one.label == "sandstorm" for one in examples]), np.zeros(len(examples), int)
+    splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
+    for fold, (_, held) in enumerate(splitter.split(is_storm, is_storm, [one.group for one in examples])):
+        folds[held] = fold
+    features, unseen = (
+        _features(examples, folds, Starter(weights_folder).eval(), progress),
+        np.zeros(len(folds)),
+    )
+    for held in (folds == fold for fold in range(FOLDS)):
+        weights, bias = _fit(features[~held], is_storm[~held])
         unseen[held] = 1 / (1 + np.exp(-features[held, 0] @ weights - bias))
     scores = evaluate(examples, [{"sandstorm": one, "other": 1 - one} for one in unseen.tolist()])
     measured = {
@@ -74,27 +78,34 @@ def _grouped(examples: Sequence[Example]) -> list[Example]:
 
 
 @torch.no_grad()
-def _features(examples: Sequence[Example], network: Starter, progress: Progress) -> np.ndarray:
-    """Of shape (examples, the photo and its copies, length)."""
+def _features(
+    examples: Sequence[Example], folds: np.ndarray, network: Starter, progress: Progress
+) -> np.ndarray:
+    """Of shape (examples, views, length)."""
+    is_other = np.array([one.label == "other" for one in examples])
 
-    def views(row: int) -> list[np.ndarray]:
-        pixels, random = read_pixels(examples[row], RECIPE.resize), np.random.default_rng(row)
-        return [pixels, *(through_another_camera(pixels, random) for _ in range(COPIES))]
+    def views(row: int) -> np.ndarray:
+        random = np.random.default_rng(row)
+        # The sky comes from the same fold, so that no part of a photo is on both sides.
+        lender = random.choice([*np.flatnonzero(is_other & (folds == folds[row]))] or [is_other.argmax()])
+        pixels, sky = (read_pixels(examples[one], RECIPE.resize) for one in (row, lender))
+        return views_of(pixels, not is_other[row], sky, random)
 
     parts: list[np.ndarray] = []
-    for batch in batched(ahead(views, range(len(examples)), cores()), BATCH // (COPIES + 1)):
+    for batch in batched(ahead(views, range(len(examples)), cores()), PHOTOS_AT_ONCE):
         progress(Step(len(parts) / len(examples), "Reading the photos"))
         with mixed_precision():
             visual = network.encode(to_images(np.concatenate(batch))).visual
-        parts += list(visual.float().cpu().numpy().reshape(len(batch), COPIES + 1, -1))
+        parts += list(visual.float().cpu().numpy().reshape(len(batch), len(batch[0]), -1))
     return np.stack(parts)
 
 
 def _fit(features: np.ndarray, is_storm: np.ndarray) -> tuple[np.ndarray, float]:
     """The weights and bias of the log odds, with the standardisation folded in."""
     rows = features.reshape(-1, features.shape[-1]).astype(float)
+    is_desert = np.tile(np.arange(features.shape[1]) == features.shape[1] - 1, len(features))
     centre, spread = rows.mean(axis=0), rows.std(axis=0) + LEAST_SPREAD
-    regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
-    regression.fit((rows - centre) / spread, is_storm.repeat(features.shape[1]))
+    regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000, class_weight="balanced")
+    regression.fit((rows - centre) / spread, is_storm.repeat(features.shape[1]) & ~is_desert)
     weights = regression.coef_[0] / spread
     return weights, float(regression.intercept_[0] - weights @ centre)

@@ -1,5 +1,6 @@
 """A real `serve` process on a free loopback port, and a real browser for it."""
 
+import json
 import os
 import re
 import shutil
@@ -9,11 +10,13 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import psutil
 from playwright.sync_api import expect
 
 PICTURES = 120
+ISSUE_TOKEN = "from webapp.accounts.models import *; print(Token.issue(User.objects.get(), 'test'))"
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
@@ -86,6 +89,18 @@ class Server:
     def stop(self):
         with self.process:
             self.process.terminate()
+
+
+class Api:
+    def __init__(self, server):
+        self.url = server.url
+        self.token = manage(server.folder, "shell", "--no-imports", "-c", ISSUE_TOKEN).stdout.strip()
+
+    def __call__(self, path, body=None):
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        content = None if body is None else json.dumps(body).encode()
+        with urlopen(Request(f"{self.url}/api/v1/{path}/", content, headers)) as response:
+            return json.load(response)
 
 
 def is_alive(process):

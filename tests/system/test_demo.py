@@ -23,6 +23,10 @@ def test_the_demo_fills_itself_from_real_runs_in_its_own_folder(start, data, pag
     expect(page.get_by_text("Demo with synthetic data")).to_be_visible()
     expect(page.locator(".verdict")).to_have_count(2)
     expect(page.locator(".verdict").first).to_contain_text("Sandstorm")
+    expect(page.locator(".tile.camera img")).to_have_count(2)
+    expect(page.get_by_role("heading", name="Sandstorm at Synthetic highway camera")).to_be_visible(
+        timeout=60_000
+    )
     page.goto(f"{server.url}/label/synthetic-skies/grid/?source=suggestion")
     expect(page.locator(".guess").first).to_be_visible()
     page.goto(f"{server.url}/satellite/results/1/")

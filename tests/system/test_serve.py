@@ -1,26 +1,12 @@
 import json
 import signal
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
 import psutil
 import pytest
 
 from tests.pictures import write_classes
-from tests.system.server import is_alive, manage, wait_for
-
-ISSUE_TOKEN = "from webapp.accounts.models import *; print(Token.issue(User.objects.get(), 'test'))"
-
-
-class Api:
-    def __init__(self, server):
-        self.url = server.url
-        self.token = manage(server.folder, "shell", "--no-imports", "-c", ISSUE_TOKEN).stdout.strip()
-
-    def __call__(self, path, body=None):
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        content = None if body is None else json.dumps(body).encode()
-        with urlopen(Request(f"{self.url}/api/v1/{path}/", content, headers)) as response:
-            return json.load(response)
+from tests.system.server import Api, is_alive, manage, wait_for
 
 
 @pytest.fixture

@@ -7,11 +7,16 @@ from django.db.models import F
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
+from tests.cameras import shot
 from tests.pictures import write_pictures
 from tests.webapp.helpers import import_log, work_off_queue
+from tests.webapp.live.helpers import add_camera
 from webapp.accounts.models import Token
 from webapp.importing.images import Destination, import_folder
 from webapp.monitoring.deployments import deploy
+from webapp.monitoring.frames import receive
+from webapp.monitoring.models import Channel, Event, VideoScan
+from webapp.monitoring.notices import silence
 from webapp.samples.models import Sample
 from webapp.satellite import uploads
 from webapp.satellite.models import Experiment
@@ -64,8 +69,22 @@ EXPECTED = {
     **routes("api:label-list api:label-detail api:label-undo", METEOROLOGIST),
     **routes("api:run-list api:job-list api:job-detail api:job-log api:job-cancel", ADMIN),
     **routes("api:user-list api:user-detail", ADMIN),
+    **routes("set-display wall alarm camera sky-station frames events event health starter", VIEWER),
+    **routes("event-act silences lift-silence videos video", METEOROLOGIST),
+    **routes("cameras add-camera edit-camera tune-camera camera-token delete-camera", ADMIN),
+    **routes("channels add-channel edit-channel test-channel delete-channel", ADMIN),
+    **routes("api:camera-list api:camera-detail api:camera-test api:camera-token", VIEWER, ADMIN),
+    **routes("api:camera-frames api:camera-readings api:trouble-list", VIEWER, ADMIN),
+    **routes("api:camera-replay api:channel-list api:channel-detail api:channel-test", ADMIN),
+    **routes("api:frame-list api:frame-detail api:frame-image api:frame-csv", VIEWER, METEOROLOGIST),
+    **routes("api:frame-label api:silence-list api:silence-detail", VIEWER, METEOROLOGIST),
+    **routes("api:event-list api:event-detail api:event-act", VIEWER, METEOROLOGIST),
+    **routes("api:event-cap api:event-judged", VIEWER, METEOROLOGIST),
+    **routes("api:videoscan-list api:videoscan-detail api:videoscan-frame", METEOROLOGIST),
+    **routes("api:station-readings", METEOROLOGIST),
 }
 
+DELETING = ("revoke-token", "delete-channel", "api:channel-detail", "api:silence-detail")
 FILES = {"api:reconstruction-file": "filled.tif", "api:experiment-file": "gp.png"}
 FIGURES = {
     **{"bands": ["B08"], "size": [1, 1], "dates": [], "correlations": [], "scores": [], "uncertainty": {}},
@@ -89,7 +108,7 @@ def is_refused(response):
 
 
 @pytest.fixture
-def addresses(version, reconstruction, admin, meteorologist, tmp_path):
+def addresses(version, reconstruction, admin, meteorologist, tmp_path, web):
     scene_import = uploads.launch_from_server("Fields", str(tmp_path / "series"), meteorologist.user)
     # Only its address matters here, so it borrows the reconstruction's files.
     experiment = Experiment.objects.create(
@@ -103,7 +122,20 @@ def addresses(version, reconstruction, admin, meteorologist, tmp_path):
     sample.labels.update(batch=F("uuid"))
     results = {"preset": "quick", "device": "CPU", "weather": [], "tables": []}
     study = Study.objects.create(snapshot=version.snapshot, job=version.job, paper="macnn", results=results)
+    camera = add_camera(task="sky")
+    frame = receive(camera, shot("storm"))
+    times = dict.fromkeys(["started_at", "shown_until", "seen_until"], frame.time)
+    scan = VideoScan.objects.create(name="a.mp4", job=version.job, model_id=0)
+
+    def new_channel(route):
+        return Channel.objects.create(name=route, address=web.hook)
+
     objects = {
+        # Each route that deletes has its own, since it goes at the first request that is let through.
+        **{route: new_channel(route) for route in DELETING if "channel" in route},
+        **{route: silence(camera, 1, "", admin.user) for route in ("api:silence-detail", "lift-silence")},
+        "event": Event.objects.create(camera=camera, peak=0.9, peak_frame=frame, model_id=0, **times),
+        **{"camera": camera, "video": scan, "frame": frame, "channel": new_channel("Duty")},
         **{"study": study, "leaks": version.snapshot},
         **{"scene-import": scene_import, "experiment": experiment},
         **{"user": admin.user, "job": version.job, "sample": sample, "station": sample.station},
@@ -137,7 +169,7 @@ def test_every_route_admits_exactly_its_roles(addresses, viewer, meteorologist, 
                 needed = EXPECTED[route][method not in ("GET", "HEAD")]
                 case = (rank, method, address, response.status_code)
                 assert is_refused(response) == (rank < needed), case
-                assert response.status_code != 404 or route == "revoke-token", case
+                assert response.status_code != 404 or route in DELETING, case
 
 
 def test_a_token_has_its_owners_role_and_opens_no_page(addresses, viewer, meteorologist, admin):

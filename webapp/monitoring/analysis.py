@@ -44,7 +44,7 @@ class Analysis:
 
     def step(self) -> bool:
         """Tells whether there was work."""
-        self.pulse.beat(" ".join(one.text for one in self.failures.values()))
+        self._beat()
         if not (frames := self.backlog.next_frames(BATCH)):
             return False
         by_task = judges()
@@ -56,6 +56,8 @@ class Analysis:
         for task, judge in by_task.items():
             own = {frame: one for frame, one in pictures.items() if one and frame.camera.task == task}
             results |= self._judge(judge, own)
+        # Before the outcomes, so that a failing model is known before its cameras look blind.
+        self._beat()
         with transaction.atomic():
             update_each(Frame, frames, ["outcome", "confidence", "storm", "model_id"])
             days.add(frames)
@@ -71,6 +73,9 @@ class Analysis:
         for task, judge in judges().items():
             if task in tasks:
                 self._predict(judge, [(Image.new("RGB", (DECODED_SIDE, DECODED_SIDE)), {})])
+
+    def _beat(self) -> None:
+        self.pulse.beat(" ".join(one.text for one in self.failures.values()))
 
     def _judge(self, judge: Judge, pictures: dict[Frame, Image.Image]) -> dict[Frame, Prediction]:
         seen = [(one, weather_at(frame.camera.station, frame.time)) for frame, one in pictures.items()]

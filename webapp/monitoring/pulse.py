@@ -13,11 +13,11 @@ class Pulse:
     """Beat from the working loop itself: a thread of its own would go on beating while the work hangs."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.due = name, 0.0
+        self.name, self.due, self.fault = name, 0.0, ""
 
     def beat(self, fault: str = "") -> None:
-        if time.monotonic() >= self.due:
+        if time.monotonic() >= self.due or fault != self.fault:
             Service.objects.update_or_create(
                 name=self.name, defaults={"beat_at": timezone.now(), "fault": fault}
             )
-            self.due = time.monotonic() + BEAT_SECONDS
+            self.due, self.fault = time.monotonic() + BEAT_SECONDS, fault

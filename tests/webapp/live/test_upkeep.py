@@ -82,6 +82,7 @@ def test_retention_thins_then_removes_but_keeps_evidence_labels_and_the_series(w
     assert kept() == {*evidence, on_the_wall}
     assert Sample.objects.get().file_path.exists()
     assert Frame.objects.exclude(storm=None).count() == 17
+    meteorologist.force_login(meteorologist.user)
     assert meteorologist.get("/api/v1/frames/3/image/").status_code == 404
 
 

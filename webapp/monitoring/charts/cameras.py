@@ -51,7 +51,9 @@ def observations(camera: Camera, span: Span, series: Series, zone: ZoneInfo) -> 
     times = clocks(series.times, zone)
     # A point that stands for many frames leads to a closer look at them.
     closer = "6h" if series.step else span.name
-    links = np.array([f"{camera.get_absolute_url()}?span={closer}&at={int(one)}" for one in series.times])
+    links = np.array(
+        [f"{camera.get_absolute_url()}?span={closer}&at={int(one)}" for one in series.times], dtype=str
+    )
     outcomes = np.array(series.outcomes, dtype=str)
     unseen = ~np.isin(outcomes, list(CLASSES))
     if camera.watches_for_storms:
