@@ -35,11 +35,15 @@ def _scene(kind):
     frame = (
         RoadCamera((320, 180), np.random.default_rng(0)).photograph(CLEAR, dust, 0).transpose(1, 2, 0) * 255
     )
-    return {"dark": frame * 0.05, "grey": frame.mean(axis=2, keepdims=True).repeat(3, 2)}.get(kind, frame)
+    return {
+        "dark": frame * 0.05,
+        "covered": frame * 0 + (110, 115, 125),
+        "grey": frame.mean(axis=2, keepdims=True).repeat(3, 2),
+    }.get(kind, frame)
 
 
 def view(kind):
-    """A road in a "storm", or "clear", "dark" or "grey", with a sensor's fresh noise."""
+    """A road in a "storm", or "clear", "dark", "grey" or "covered", with a sensor's fresh noise."""
     noise = np.random.default_rng(next(_seeds)).normal(0, 2, (180, 320, 1))
     return Image.fromarray((_scene(kind) + noise).clip(0, 255).astype(np.uint8))
 
@@ -88,7 +92,9 @@ class Handler(BaseHTTPRequestHandler):
         if path == "basic" and given != "Basic " + base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode():
             self.answer(401, WWW_Authenticate='Basic realm="camera"')
         elif path == "digest" and not self.is_digested(given):
-            self.answer(401, WWW_Authenticate='Digest realm="camera", nonce="abc", qop="auth"')
+            self.answer(
+                401, WWW_Authenticate='Basic realm="a", Digest realm="camera", nonce="abc",, qop="auth", NTLM'
+            )
         elif path.startswith("to/"):
             self.answer(302, Location=path[2:])
         elif path == "hung":
@@ -112,7 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def stream(self, with_length):
         self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=--frame")
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=other")
         self.end_headers()
         with suppress(OSError):
             while not self.server.closing.wait(0.05):

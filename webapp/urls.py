@@ -5,7 +5,7 @@ from rest_framework.routers import APIRootView, DefaultRouter
 from webapp.accounts.api import UserViewSet
 from webapp.accounts.models import Role
 from webapp.gallery.api import ExportViewSet
-from webapp.importing.api import ImportViewSet
+from webapp.importing.api import ImportViewSet, LogImportViewSet, PackViewSet
 from webapp.jobs.api import JobViewSet
 from webapp.labeling.api import BatchViewSet, LabelViewSet
 from webapp.labeling.queue_api import QueueViewSet
@@ -35,6 +35,8 @@ api = DefaultRouter()
 api.APIRootView = ApiRoot
 api.include_format_suffixes = False
 api.register("imports", ImportViewSet, basename="import")
+api.register("packs", PackViewSet, basename="pack")
+api.register("weather-imports", LogImportViewSet)
 api.register("datasets", DatasetViewSet)
 api.register("samples", SampleViewSet)
 api.register("labels", LabelViewSet)

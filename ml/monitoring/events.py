@@ -45,25 +45,26 @@ class Tracker:
     """Give it only frames that could be assessed: losing sight then never closes an event."""
 
     rule: Rule
-    # Frames further apart than this do not add up.
+    # Frames further apart than this do not add up, and a storm after such a gap is a new one.
     max_gap: float = math.inf
     recent: list[tuple[float, float]] = field(default_factory=list)
     episode: Episode | None = None
+    is_interrupted: bool = False
 
     def see(self, time: float, probability: float) -> Episode | None:
         """The episode that this frame opens, continues or closes."""
         if self.recent and time - self.recent[-1][0] > self.max_gap:
-            self.recent = []
+            self.recent, self.is_interrupted = [], True
         self.recent = [*self.recent, (time, probability)][-2 * self.rule.persistence :]
-        if self.episode is None:
-            self.episode = self._opening()
-            return self.episode
-        episode = self.episode
-        if probability > episode.peak:
-            episode.peak, episode.peak_time = probability, time
-        if probability >= self.rule.close_at:
+        if (self.episode is None or self.is_interrupted) and (new := self._opening()):
+            self.episode, self.is_interrupted = new, False
+        if (episode := self.episode) is None:
+            return None
+        if probability >= self.rule.close_at and not self.is_interrupted:
             episode.end = time
-        elif sum(one < self.rule.close_at for _, one in self.recent) == 2 * self.rule.persistence:
+            if probability > episode.peak:
+                episode.peak, episode.peak_time = probability, time
+        if sum(one < self.rule.close_at for _, one in self.recent) == 2 * self.rule.persistence:
             episode.closed, self.episode = time, None
         return episode
 
@@ -76,21 +77,21 @@ class Tracker:
 
     def state(self) -> dict[str, Any]:
         """Ready for JSON, and for `resume`."""
-        return {"recent": self.recent, "episode": self.episode and asdict(self.episode)}
+        return {name: value for name, value in asdict(self).items() if name not in ("rule", "max_gap")}
 
     @classmethod
     def resume(cls, rule: Rule, max_gap: float, state: dict[str, Any]) -> Self:
         episode = state.get("episode")
-        return cls(rule, max_gap, list(map(tuple, state.get("recent", []))), episode and Episode(**episode))
+        recent = list(map(tuple, state.get("recent", [])))
+        return cls(rule, max_gap, recent, episode and Episode(**episode), state.get("is_interrupted", False))
 
 
 def find_episodes(
     series: Iterable[tuple[float, float]], rule: Rule, max_gap: float = math.inf
 ) -> list[Episode]:
     """`series` holds times and probabilities, in order. One that is still open at the end counts."""
-    tracker, episodes = Tracker(rule, max_gap), []
+    tracker, episodes = Tracker(rule, max_gap), list[Episode]()
     for time, probability in series:
-        was_open = tracker.episode
-        if (episode := tracker.see(time, probability)) and not was_open:
+        if (episode := tracker.see(time, probability)) and not (episodes and episode is episodes[-1]):
             episodes.append(episode)
     return episodes

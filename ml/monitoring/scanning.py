@@ -11,7 +11,7 @@ from ml.errors import InputError
 from ml.images import jpeg
 from ml.inference.forms import BATCH
 from ml.monitoring.events import Episode, Rule, Tracker
-from ml.monitoring.sight import blindness
+from ml.monitoring.sight import BLOCKED, blindness, is_blocked
 from ml.progress import Progress, Step, silent
 from ml.streams import batched
 from ml.training.model import Model
@@ -44,7 +44,7 @@ class Scan:
     seconds: float = 0
     # Why "no event" may not be the whole truth.
     damage: str = ""
-    is_cut_short: bool = False
+    is_incomplete: bool = False
 
     def described(self) -> dict[str, Any]:
         """Ready for JSON."""
@@ -76,14 +76,14 @@ def scan_video(path: Path, model: Model, rule: Rule, rate: float = 1, progress: 
         raise InputError("The model does not know sandstorms.")
     with open_video(path) as video:
         stated = video.stated_seconds
-        step = max(min(1 / rate, (stated or np.inf) / MIN_SAMPLES), 1 / video.frame_rate)
+        step = max(min(1 / rate, stated / MIN_SAMPLES), min(1 / video.frame_rate, 1 / rate))
         scan, tracker = Scan(step), Tracker(rule)
         overview: set[float] = set()
         for look, kept in _looks(video, model, step):
             progress(Step(min(look.time / stated, 1) if stated else 0, f"At {look.time:,.0f} s"))
             scan.timeline.append(look)
             scan.frames[look.time] = kept
-            if look.time >= len(overview) * (stated or 3600) / OVERVIEW_FRAMES:
+            if look.time >= len(overview) * stated / OVERVIEW_FRAMES:
                 overview.add(look.time)
             if look.probability is not None:
                 was_open = tracker.episode
@@ -94,7 +94,12 @@ def scan_video(path: Path, model: Model, rule: Rule, rate: float = 1, progress: 
         _keep_only(scan, overview)
         if not scan.timeline:
             raise InputError("No frame of the video could be decoded.")
-        scan.seconds, scan.damage, scan.is_cut_short = video.seconds, video.damage, video.is_cut_short
+        scan.seconds, scan.damage, scan.is_incomplete = video.seconds, video.damage, video.is_cut_short
+    if len(scan.timeline) < rule.persistence:
+        scan.damage, scan.is_incomplete = (
+            f"The video is too short: an event needs {rule.persistence} frames.",
+            True,
+        )
     return scan
 
 
@@ -106,9 +111,9 @@ def _looks(video: Video, model: Model, step: float) -> Iterator[tuple[Look, Kept
     for batch in batched(prepared, BATCH):
         results = model.predict_batch([(pixels, {}) for _, pixels, _ in batch])
         for (time, pixels, content), result in zip(batch, results, strict=True):
-            why = blindness(pixels, needs_colour=True)
-            probability = None if why else round(result.probabilities["sandstorm"], 4)
-            yield Look(time, probability, why), Kept(content, result.attention)
+            probability = round(result.probabilities["sandstorm"], 4)
+            why = blindness(pixels, needs_colour=True) or BLOCKED * is_blocked(pixels, probability)
+            yield Look(time, None if why else probability, why), Kept(content, result.attention)
 
 
 def _keep_only(scan: Scan, times: set[float]) -> None:

@@ -9,8 +9,8 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 // A click whose element is replaced between press and release would be lost.
 let pressedAt = 0;
 addEventListener("pointerdown", () => (pressedAt = Date.now()));
-for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => setTimeout(() => (pressedAt = 0)));
-const LONGEST_PRESS_MS = 5000;
+for (const name of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(name, () => setTimeout(() => (pressedAt = 0)));
+const LONGEST_PRESS_MS = 30_000;
 
 // Redrawing an unchanged part would only disturb whoever is reading or selecting it.
 const shown = new Map();

@@ -54,6 +54,15 @@ def test_a_flicker_is_no_event_and_darkness_ends_none(starter, tmp_path):
     assert result["not_assessed"] == 14
 
 
+@pytest.mark.parametrize("name", ["a.h264", "a.flv"])
+def test_a_short_clip_that_states_no_length_is_sampled_densely_too(starter, tmp_path, name):
+    assert events(write_video(tmp_path / name, ("storm", 2)), starter) == [(0, pytest.approx(2, abs=0.2))]
+
+
+def test_a_clip_too_short_for_an_event_says_so(starter, tmp_path):
+    assert "too short" in scan_video(write_video(tmp_path / "a.mp4", ("storm", 0.3)), starter, Rule()).damage
+
+
 def test_a_phones_video_is_turned_upright(tmp_path):
     lying = view("clear").transpose(Image.Transpose.ROTATE_270)
     with open_video(write_video(tmp_path / "a.mp4", (lying, 1), rotation=90)) as video:
@@ -66,7 +75,7 @@ def test_a_video_that_is_cut_short_says_so(starter, tmp_path):
     whole = write_video(tmp_path / "a.mkv", *stretches, options={"g": "5"}).read_bytes()
     assert scan_video(tmp_path / "a.mkv", starter, Rule()).damage == ""
     scan = scan_video(write(tmp_path / "b.mkv", whole[: len(whole) // 3]), starter, Rule())
-    assert scan.is_cut_short and "of 30 s" in scan.damage
+    assert scan.is_incomplete and "of 30 s" in scan.damage
 
 
 def test_what_is_no_video_is_refused_and_a_playlist_opens_no_other_file(tmp_path):

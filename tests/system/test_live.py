@@ -35,8 +35,7 @@ def test_from_adding_a_camera_to_a_confirmed_storm_and_its_all_clear(start, page
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Send a test").click()
     page.get_by_role("link", name="Monitor").click()
-    with page.expect_navigation():
-        page.get_by_label("Sound").check()
+    page.get_by_label("Sound").check()
     page.get_by_role("heading", name="Monitor").click()
     web.kind = "storm"
     expect(page.get_by_role("heading", name="1 sandstorm event open")).to_be_visible()

@@ -37,8 +37,9 @@ def import_data(page, folder):
 
     click(page, "Data")
     click(page, "Import weather")
-    page.get_by_label("CSV file").set_input_files(write(folder / "log.csv", LOG))
+    page.get_by_label("Log").set_input_files(write(folder / "log.csv", LOG))
     page.get_by_label("Station").fill("Kashgar")
+    click(page, "Preview")
     click(page, "Import")
     expect(page.locator("#report")).to_contain_text("Images with weather: 2")
 

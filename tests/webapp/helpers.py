@@ -10,6 +10,9 @@ from webapp.jobs.claim import Claim
 from webapp.jobs.models import Job, Status
 from webapp.jobs.runner import run_handler
 from webapp.samples.models import Sample
+from webapp.weather.logs.mapping import Mapping
+from webapp.weather.logs.reader import read_log
+from webapp.weather.zones import zone_named
 
 
 def work_off_queue():
@@ -20,6 +23,11 @@ def work_off_queue():
 
 def import_log(text, station="Kashgar", timezone="UTC", **options):
     return import_weather(io.BytesIO(text.encode()), "log.csv", station, timezone, **options)
+
+
+def read(content, timezone="Europe/Berlin", /, **mapping):
+    content = content if isinstance(content, bytes) else content.encode()
+    return read_log(io.BytesIO(content), "Here", zone_named(timezone), Mapping.of(mapping))
 
 
 def figure(response, name):

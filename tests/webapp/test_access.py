@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db.models import F
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
@@ -13,6 +14,7 @@ from tests.webapp.helpers import import_log, work_off_queue
 from tests.webapp.live.helpers import add_camera
 from webapp.accounts.models import Token
 from webapp.importing.images import Destination, import_folder
+from webapp.importing.packs import launch_pack
 from webapp.monitoring.deployments import deploy
 from webapp.monitoring.frames import receive
 from webapp.monitoring.models import Channel, Event, VideoScan
@@ -81,7 +83,10 @@ EXPECTED = {
     **routes("api:event-list api:event-detail api:event-act", VIEWER, METEOROLOGIST),
     **routes("api:event-cap api:event-judged", VIEWER, METEOROLOGIST),
     **routes("api:videoscan-list api:videoscan-detail api:videoscan-frame", METEOROLOGIST),
-    **routes("api:station-readings", METEOROLOGIST),
+    **routes(
+        "api:station-readings preview-weather undo-weather api:pack-list api:pack-detail", METEOROLOGIST
+    ),
+    **routes("api:logimport-list api:logimport-undo", METEOROLOGIST),
 }
 
 DELETING = ("revoke-token", "delete-channel", "api:channel-detail", "api:silence-detail")
@@ -134,6 +139,7 @@ def addresses(version, reconstruction, admin, meteorologist, tmp_path, web):
         # Each route that deletes has its own, since it goes at the first request that is let through.
         **{route: new_channel(route) for route in DELETING if "channel" in route},
         **{route: silence(camera, 1, "", admin.user) for route in ("api:silence-detail", "lift-silence")},
+        "pack": launch_pack(ContentFile(b""), "a.zip", Destination("frames", "sandstorm")),
         "event": Event.objects.create(camera=camera, peak=0.9, peak_frame=frame, model_id=0, **times),
         **{"camera": camera, "video": scan, "frame": frame, "channel": new_channel("Duty")},
         **{"study": study, "leaks": version.snapshot},

@@ -9,8 +9,9 @@ from ml.tasks import SANDSTORM, SKY
 from tests.pictures import encoded, picture, write, write_pictures
 from tests.webapp.helpers import import_log
 from webapp.importing.capture_time import capture_time
+from webapp.importing.examining import NO_ZONE
 from webapp.importing.folders import place
-from webapp.importing.images import CONFLICT, NO_ZONE, Destination, import_folder
+from webapp.importing.images import CONFLICT, Destination, import_folder
 from webapp.labeling.models import Label
 from webapp.samples.models import Dataset, Sample
 
@@ -28,6 +29,7 @@ TO_SKY = Destination("skies", "sky")
         ("test", "cirrus/a.jpg", SKY, ("cirrus", "test", "")),
         ("data", "ST01/2024-05-01/a.jpg", SKY, ("", "", "ST01")),
         ("data", "01_St/a.jpg", SKY, ("stratocumulus", "", "")),
+        ("data", "train/3/a.jpg", SKY, ("", "train", "3")),
         ("data", "a.jpg", SKY, ("", "", "")),
         ("data", "cumulus/doubtful/a.jpg", SKY, ("", "", "doubtful")),
         ("data", "cumulus/存疑/a.jpg", SKY, ("", "", "存疑")),
@@ -49,6 +51,9 @@ def test_folders_give_class_and_split(root, path, task, expected):
         ("20230205160245_00160.jpg", "2023-02-05T16:02:45"),
         ("cam_01_20200730111229020_MOTION.jpg", "2020-07-30T11:12:29"),
         ("2024-05-01/13-20-05.jpg", "2024-05-01T13:20:05"),
+        ("2022-09-28/001/jpg/09/52/15[R][0@0][0].jpg", "2022-09-28T09:52:15"),
+        ("skyimageC1.a1.20160414.162830.jpg.20160414162830.jpg", "2016-04-14T16:28:30"),
+        ("192.0.2.64_01_20200730111229020_MOTION_DETECTION.jpg", "2020-07-30T11:12:29"),
         ("2024/05/01/132005.jpg", "2024-05-01T13:20:05"),
         ("20240501/20240501_132005.jpg", "2024-05-01T13:20:05"),
         ("sky_20240501_1320.jpg", "2024-05-01T13:20:00"),

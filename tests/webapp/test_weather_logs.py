@@ -1,19 +1,12 @@
-import io
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from ml.errors import InputError
-from webapp.weather.logs.reader import read_log
+from tests.webapp.helpers import read
 
 HEADER = "time,temperature,humidity,pressure,wind\n"
 CLEAN = HEADER + "2024-05-13 13:20,21.5,48,1003.2,3.1\n2024-05-13 13:30,-0.5,,1003.4,0\n"
-
-
-def read(content, zone="Europe/Berlin"):
-    content = content if isinstance(content, bytes) else content.encode()
-    return read_log(io.BytesIO(content), "Here", zone and ZoneInfo(zone))
 
 
 def times(log):
@@ -31,6 +24,7 @@ def test_a_plain_log():
         "sea_level_pressure_hpa": None,
         "altimeter_hpa": None,
         "wind_speed_ms": 3.1,
+        **dict.fromkeys(["wind_direction_deg", "wind_gust_ms", "visibility_m", "dust_observed"]),
     }
     assert (second["humidity_pct"], second["wind_speed_ms"]) == (None, 0)
 
@@ -64,7 +58,7 @@ def test_a_log_as_people_save_it_reads_like_a_clean_one(form):
 
 
 def test_a_row_of_units_counts_like_units_in_the_headings():
-    [reading] = read('time,wind,pressure\nUTC,km/h,hPa\n2024-05-01 10:00,36,"1,001"', zone=None).readings
+    [reading] = read('time,wind,pressure\nUTC,km/h,hPa\n2024-05-01 10:00,36,"1,001"', None).readings
     assert (reading["wind_speed_ms"], reading["station_pressure_hpa"]) == (10, 1001)
 
 
@@ -117,15 +111,26 @@ def test_several_stations_keep_their_names_and_one_takes_the_given_name():
     ("content", "cause"),
     [
         ("", "empty"),
-        ("when,how warm\n1,2", "begins: 'when,how warm'"),
+        ("when,how warm\n1,2", "The columns are: when, how warm"),
         (CLEAN.encode("utf-16"), "Save it as CSV in UTF-8"),
         (HEADER, "no usable reading"),
         ("time,temp\n13:20,5", "Line 2: '13:20' is not a date and time"),
         ("date,temp\n2024-05-01,5", "not a date and time"),
         ("time,temp\n03/04/2021 10:00,5", "Line 2.*day or the month first"),
         ("time,temp\n2024-05-01 10:00 CST,5", "abbreviation"),
-        ("time,temp\n2024-05-01 10:00,293.1", "cannot be temperature in °C"),
-        ("time,pressure (hPa)\n2024-05-01 10:00,9663", "cannot be station pressure in the stated unit"),
+        ("time,temp\n2024-05-01 10:00,293", "cannot be temperature in °C"),
+        ("time,temp (°C)\n2024-05-01 10:00,75.2", "cannot be temperature in °C"),
+        ("time,temp\n2024-05-01 10:00,55.4", "could be °F"),
+        ("time,temp (°F),wind\n2024-05-01 10:00,55,7", "'wind' could be"),
+        ("time,wind\n,Bft\n2024-05-01 10:00,7", "'Bft' of 'wind' is not known"),
+        ("time,pressure (hPa)\n2024-05-01 10:00,3.1", "cannot be station pressure in hPa"),
+        ("time,temp\n13/04/21 10:00,5", "the day or the year first"),
+        ("time,temp\n13/04/2021 10:00,5\n04/14/2021 10:00,5", "Line 3.*order of the other dates"),
+        ("time,temp\n2024-03-31 01:30,1\n2024-03-31 02:30,1\n2024-03-31 03:30,1", r"such as UTC\+01:00"),
+        (
+            CLEAN + "time,wind,humidity,pressure,temperature\n2024-05-14 10:00,1,2,1000,3",
+            "Line 4 begins another",
+        ),
         ("time,pressure\n2024-05-01 10:00,763", "mmHg or hPa"),
         ("time,humidity\n2024-05-01 10:00,0.48", "fractions"),
         ("time,temp,Temperature\n2024-05-01 10:00,1,2", "both look like the temperature"),
@@ -136,6 +141,65 @@ def test_what_is_wrong_or_ambiguous_is_refused_with_its_cause(content, cause):
         read(content)
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell", "name", "value"),
+    [
+        ("temp", "293.15", "temperature_c", 20),
+        ("pressure (hPa)", "9663", "station_pressure_hpa", 966.3),
+        ("QNH (hPa)", "102745.5", "altimeter_hpa", 1027.455),
+        ("SLP", "760", "sea_level_pressure_hpa", 1013.25),
+    ],
+)
+def test_values_that_fit_one_unit_alone_are_read_in_it_with_a_note(heading, cell, name, value):
+    log = read(f"time,{heading}\n2024-05-01 10:00,{cell}")
+    assert log.readings[0][name] == pytest.approx(value, abs=0.001)
+    assert "fit no other unit" in log.notes[0]
+
+
+def test_a_marker_is_missing_only_where_it_cannot_be_real():
+    log = read(
+        "time,temp,pressure,wind,visibility (m),rh\n2024-05-01 10:00,999.9,999.9,99.9,9999,-1", missing=[-1]
+    )
+    assert [one for one in log.readings[0].values() if isinstance(one, float)] == [999.9, 9999]
+    assert log.problems == {}
+
+
+def test_a_mapping_moves_a_column_to_another_kind_of_pressure_and_overrules_the_zone():
+    content = "time (UTC),pressure,temp,temp\n2024-05-01 10:00,1013,1,2"
+    log = read(content, columns={"altimeter_hpa": "Pressure", "temperature_c": "#4"}, zone="UTC+05:30")
+    [reading] = log.readings
+    assert (reading["station_pressure_hpa"], reading["altimeter_hpa"], reading["temperature_c"]) == (
+        None,
+        1013,
+        2,
+    )
+    assert times(log) == ["05-01 04:30"]
+
+
+@pytest.mark.parametrize(
+    "mapping",
+    [
+        {"unit": {}},
+        {"units": {"wind": "kt"}},
+        {"units": {"wind_speed_ms": "hPa"}},
+        {"zone": "CST"},
+        {"columns": []},
+        {"columns": {"temperature_c": "nowhere"}},
+        {"date_order": "dym"},
+        {"header_line": 99},
+        {"encoding": "rot13"},
+    ],
+)
+def test_a_faulty_mapping_is_refused(mapping):
+    with pytest.raises(InputError):
+        read(CLEAN, **mapping)
+
+
+def test_a_log_past_the_limit_is_refused_unread():
+    with pytest.raises(InputError, match="more than 3,000,000 lines"):
+        read(HEADER + "\n" * 3_000_000)
+
+
 def test_the_zone_is_never_guessed():
     with pytest.raises(InputError, match="state no zone"):
-        read(CLEAN, zone=None)
+        read(CLEAN, None)

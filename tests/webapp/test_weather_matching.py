@@ -1,4 +1,6 @@
+import pytest
 from django.core.files.base import ContentFile
+from django.core.management import call_command
 
 from tests.pictures import write_pictures
 from tests.webapp.helpers import import_log
@@ -55,9 +57,60 @@ def test_a_dry_run_stores_nothing():
 
 
 def test_the_page_names_a_refused_log_and_the_api_imports_a_good_one(meteorologist):
-    page = meteorologist.post("/data/import/weather/", {"file": ContentFile(LOG, "may.csv"), "station": "A"})
-    assert "may.csv: The times state no zone" in page.text
+    upload = {"file": ContentFile(LOG, "may.csv"), "station": "A"}
+    assert "The times state no zone" in meteorologist.post("/data/import/weather/", upload, follow=True).text
     upload = {"file": ContentFile(LOG, "may.csv"), "station": "A", "timezone": "Asia/Shanghai"}
     assert meteorologist.post("/api/v1/imports/weather/", upload).json()["added"] == 2
     readings = meteorologist.get("/api/v1/readings/?station=A").json()["results"]
     assert [reading["time_utc"] for reading in readings] == ["2024-05-01T02:00:00Z", "2024-05-01T02:20:00Z"]
+
+
+def test_a_mapping_is_saved_for_the_stations_files_with_the_same_headings(meteorologist):
+    def send(heading, hour, station="A", **more):
+        log = ContentFile(f"time,{heading}\n2024-05-01 {hour}:00Z,763", "a.csv")
+        return meteorologist.post("/api/v1/imports/weather/", {"file": log, "station": station, **more})
+
+    assert "could be mmHg or hPa" in send("pressure", 10).json()["detail"]
+    mapping = '{"units": {"station_pressure_hpa": "mmHg"}}'
+    assert send("pressure", 10, mapping=mapping, dry_run=True).json()["mapping"]["units"] == {
+        "station_pressure_hpa": "mmHg"
+    }
+    assert send("pressure", 10).status_code == 400
+    batch = send("pressure", 10, mapping=mapping).json()["batch"]
+    assert [send(*given).status_code for given in (("pressure", 11), ("QFE", 12), ("pressure", 12, "B"))] == [
+        200,
+        400,
+        400,
+    ]
+    assert {round(one.station_pressure_hpa) for one in Reading.objects.all()} == {1017}
+    assert meteorologist.post(f"/api/v1/weather-imports/{batch}/undo/").json() == {"undone": 1}
+    assert send("pressure", 10).status_code == 400
+
+
+def test_undoing_an_import_matches_its_pictures_again_and_spares_later_values(tmp_path, meteorologist):
+    import_log(LOG)
+    import_at(tmp_path, "100000", "101100")
+    wrong = import_log(
+        "time,temperature,dew point\n2024-05-01 10:00,-5,-9\n2024-05-01 10:10,-6,-9\n2024-05-01 10:20,-7,-9"
+    )
+    meteorologist.post("/api/v1/stations/1/readings/", {"time_utc": "2024-05-01T10:20Z", "temperature_c": 21})
+    revisions = [one.revision for one in Sample.objects.order_by("id")]
+    assert temperatures() == [-5, -6]
+    call_command("undo_weather", str(wrong.batch))
+    assert temperatures() == [10, 21]
+    assert list(Reading.objects.values_list("humidity_pct", flat=True)) == [None, None]
+    assert all(one.revision > old for one, old in zip(Sample.objects.order_by("id"), revisions, strict=True))
+
+
+@pytest.mark.parametrize(("answer", "hour"), [("wrong", 2), ("right", 10)])
+def test_correcting_a_zone_asks_and_then_moves_pictures_and_logs_together(
+    tmp_path, meteorologist, answer, hour
+):
+    import_log(LOG)
+    import_log("time,temperature\n2024-05-01 15:00Z,7")
+    import_at(tmp_path, "100000", "150000Z")
+    form = {"name": "Kashgar", "timezone": "Asia/Shanghai", "tolerance_minutes": 30}
+    assert "1 picture and 1 log were read in UTC" in meteorologist.post("/data/stations/1/", form).text
+    assert meteorologist.post("/data/stations/1/", form | {"former_zone": answer}).status_code == 302
+    assert [one.captured_at.hour for one in Sample.objects.order_by("id")] == [hour, 15]
+    assert (temperatures(), Reading.objects.count()) == ([10, 7], 3)

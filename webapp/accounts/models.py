@@ -1,7 +1,7 @@
 import hashlib
 import secrets
+from datetime import UTC, tzinfo
 from typing import Any, ClassVar
-from zoneinfo import ZoneInfo
 
 from django.contrib.auth import models as auth
 from django.db import models
@@ -40,8 +40,8 @@ class User(auth.AbstractUser):
     def has_role(self, role: Role) -> bool:
         return Role.values.index(self.role) >= Role.values.index(role)
 
-    def zone_at(self, station_zone: ZoneInfo) -> ZoneInfo:
-        return ZoneInfo("UTC") if self.clock == "utc" else station_zone
+    def zone_at(self, station_zone: tzinfo) -> tzinfo:
+        return UTC if self.clock == "utc" else station_zone
 
     @property
     def account_key(self) -> str:

@@ -9,7 +9,7 @@ from webapp.accounts.access import requires, user_of
 from webapp.accounts.forms import DisplayForm, TokenForm, UserForm
 from webapp.accounts.models import Role, Token, User
 from webapp.accounts.users import save_user
-from webapp.core.pages import back, errors_into
+from webapp.core.pages import errors_into
 
 
 @requires(Role.VIEWER)
@@ -34,7 +34,7 @@ def set_display(request: HttpRequest) -> HttpResponse:
     form = DisplayForm(request.POST, instance=user_of(request))
     if form.is_valid():
         form.instance.save(update_fields=form.Meta.fields)
-    return back(request)
+    return HttpResponse(status=400 if form.errors else 204)
 
 
 @requires(Role.VIEWER)

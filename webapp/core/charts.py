@@ -5,7 +5,7 @@ A point whose `customdata` is an address opens it when clicked.
 
 import math
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +36,19 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 def clock_text(time: datetime, zone: tzinfo) -> str:
     """Plotly knows no zones, so it is given local clock times and the axis names the zone."""
     return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S}"
+
+
+def on_the_clock(times: np.ndarray, zone: tzinfo) -> np.ndarray:
+    """Seconds since 1970, in order, as the datetime64 that a clock in `zone` shows."""
+
+    def offsets(some: np.ndarray) -> np.ndarray:
+        first, last = (datetime.fromtimestamp(int(one), zone).utcoffset() for one in some[[0, -1]])
+        # No zone changes its offset and changes back within a week.
+        if len(some) == 1 or (first == last and some[-1] - some[0] < 7 * 86_400):
+            return np.full(len(some), (first or timedelta()) // timedelta(seconds=1))
+        return np.concatenate([offsets(half) for half in np.array_split(some, 2)])
+
+    return (times + offsets(times) if len(times) else times).astype("int64").astype("datetime64[s]")
 
 
 def number(index: int) -> str:

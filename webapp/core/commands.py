@@ -52,8 +52,10 @@ class ReportingCommand(Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         result = self.run(options)
+        # Only for a reader, as indenting is five times slower.
+        indent = 1 if self.stdout.isatty() else None
         self.stdout.write(
-            json.dumps(result, indent=1) if options["json"] else "\n".join(self.describe(result))
+            json.dumps(result, indent=indent) if options["json"] else "\n".join(self.describe(result))
         )
         if self.failure:
             raise self.failure

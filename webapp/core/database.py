@@ -1,7 +1,9 @@
 """Bulk reads and writes. SQLite has one writer at a time, so a slow one keeps everyone's labels waiting."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -34,20 +36,34 @@ def update_each(model: type[models.Model], rows: Iterable[models.Model], names: 
 def spread_over_time(
     rows: models.QuerySet[Row], field: str, start: datetime, end: datetime, most: int
 ) -> list[Row]:
-    """All in the span, in order, or if there are too many, the first after each of `most` even marks.
+    """All in the span, in order, or if there are too many, the first in each of `most` even parts.
 
-    Each mark is one look into an index, so a year costs no more than a day.
+    Each part is one look into an index, so a year costs no more than a day.
     """
     in_span = rows.filter(**{f"{field}__range": (start, end)}).order_by(field)
     if not in_span[most:].exists():
         return list(in_span)
-    after_mark = rows.filter(**{f"{field}__gte": RawSQL("marks.column1", []), f"{field}__lte": end})
-    first, parameters = after_mark.order_by(field).values("pk")[:1].query.sql_with_params()
-    marks = [connection.ops.adapt_datetimefield_value(start + (end - start) * n / most) for n in range(most)]
-    chosen = RawSQL(
-        f"SELECT ({first}) FROM (VALUES {', '.join(['(%s)'] * most)}) marks", [*parameters, *marks]
+    after_mark = rows.filter(
+        **{f"{field}__gte": RawSQL("marks.column1", []), f"{field}__lt": RawSQL("marks.column2", [])}
     )
+    first, parameters = after_mark.order_by(field).values("pk")[:1].query.sql_with_params()
+    marks = [
+        connection.ops.adapt_datetimefield_value(start + (end - start) * n / most) for n in range(most + 1)
+    ]
+    pairs = ", ".join(["(%s, %s)"] * most)
+    chosen = RawSQL(f"SELECT ({first}) FROM (VALUES {pairs}) marks", [*parameters, *chain(*pairwise(marks))])
     return sorted(rows.model._default_manager.filter(pk__in=chosen), key=attrgetter(field))
+
+
+@contextmanager
+def roomy_cache() -> Iterator[None]:
+    """SQLite's usual 2 MB cannot hold the ends of all the indexes that a bulk write adds to."""
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size = -100000")
+        try:
+            yield
+        finally:
+            cursor.execute("PRAGMA cache_size = -2000")
 
 
 def refresh_statistics() -> None:

@@ -1,5 +1,8 @@
+from uuid import UUID
+
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -10,19 +13,36 @@ from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import validated
 from webapp.importing.files import Incoming
-from webapp.importing.images import Destination, import_images
+from webapp.importing.images import FILE_FACTS, Destination, import_images
 from webapp.importing.labels import import_labels
-from webapp.importing.weather import import_weather
+from webapp.importing.packs import launch_pack
+from webapp.jobs.api import JobSerializer
+from webapp.jobs.models import Job
 from webapp.samples import datasets
 from webapp.samples.models import TASK_CHOICES
+from webapp.samples.station_data import undo_import
+from webapp.weather.logs.mapping import Mapping
+from webapp.weather.models import LogImport
 
 
-class ImageImportSerializer(serializers.Serializer):
+class DestinationSerializer(serializers.Serializer):
     dataset = serializers.CharField()
     task = serializers.ChoiceField(TASK_CHOICES)
     station = serializers.CharField(default="", allow_blank=True)
     timezone = serializers.CharField(default="", allow_blank=True)
     folder = serializers.CharField(default="", allow_blank=True, help_text="The name of the imported folder.")
+    time_pattern = serializers.CharField(default="", allow_blank=True, help_text="Such as %d.%m.%Y_%H-%M.")
+    seconds_apart = serializers.FloatField(
+        default=Destination.seconds_apart, help_text="Of a video's frames."
+    )
+
+
+class PackSerializer(DestinationSerializer):
+    file = serializers.FileField(allow_empty_file=True)
+    path = serializers.CharField(default="", allow_blank=True, help_text="In the folder. Default: its name.")
+
+
+class ImageImportSerializer(DestinationSerializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), help_text="Up to 100.")
     paths = serializers.ListField(
         child=serializers.CharField(),
@@ -39,12 +59,18 @@ class ImageReportSerializer(serializers.Serializer):
     notes = serializers.DictField(
         child=serializers.IntegerField(), help_text="How many files each applies to."
     )
+    files = serializers.ListField(
+        child=serializers.DictField(), help_text=f"Each has: {', '.join(FILE_FACTS)}."
+    )
 
 
 class WeatherImportSerializer(serializers.Serializer):
     file = serializers.FileField()
     station = serializers.CharField()
     timezone = serializers.CharField(default="", allow_blank=True)
+    mapping = serializers.CharField(
+        default="", allow_blank=True, help_text="JSON. It is saved for the station."
+    )
     dry_run = serializers.BooleanField(default=False)
 
 
@@ -55,6 +81,25 @@ class WeatherReportSerializer(serializers.Serializer):
     images_with_weather = serializers.IntegerField()
     rejected = serializers.ListField(child=serializers.DictField(), help_text="Each has a line and a reason.")
     notes = serializers.ListField(child=serializers.CharField())
+    mapping = serializers.DictField(help_text="How the log was read.")
+    batch = serializers.UUIDField(allow_null=True, help_text="For undoing it at weather-imports/.")
+
+
+class LogImportSerializer(serializers.ModelSerializer):
+    station = serializers.CharField()
+
+    class Meta:
+        model = LogImport
+        fields = [
+            "batch",
+            "name",
+            "station",
+            "readings",
+            "first_time",
+            "last_time",
+            "created_at",
+            "undone_at",
+        ]
 
 
 class LabelImportSerializer(serializers.Serializer):
@@ -85,22 +130,27 @@ class ImportViewSet(viewsets.ViewSet):
     @extend_schema(request=ImageImportSerializer, responses=ImageReportSerializer)
     @action(detail=False, methods=["post"])
     def images(self, request: Request) -> Response:
-        """Import pictures. Bad files are listed, and the rest go in. Sending a file twice is harmless."""
+        """Import pictures, zips and videos. Bad files are listed. Sending a file twice is harmless."""
         given = validated(ImageImportSerializer, request)
         files = given.pop("files")
         paths = given.pop("paths", None) or [file.name for file in files]
         if len(paths) != len(files):
             raise InputError(f"There are {len(files)} files but {len(paths)} paths.")
         incoming = [Incoming(path.replace("\\", "/"), file) for path, file in zip(paths, files, strict=True)]
-        report = import_images(incoming, Destination(**given, user=user_of(request)))
-        return Response(ImageReportSerializer(report).data)
+        facts: list[dict[str, str]] = []
+        report = import_images(incoming, Destination(**given, user=user_of(request)), witness=facts.append)
+        return Response(ImageReportSerializer(vars(report) | {"files": facts}).data)
 
     @extend_schema(request=WeatherImportSerializer, responses=WeatherReportSerializer)
     @action(detail=False, methods=["post"])
     def weather(self, request: Request) -> Response:
-        """Import a station log in CSV, and match the station's images to it."""
+        """Import a station log, and match the station's images to it."""
+        from webapp.importing.weather import import_weather
+
         given = validated(WeatherImportSerializer, request)
-        return Response(WeatherReportSerializer(import_weather(**given, file_name=given["file"].name)).data)
+        given["mapping"] = Mapping.parse(given["mapping"]) if given["mapping"] else None
+        report = import_weather(**given, file_name=given["file"].name, user=user_of(request))
+        return Response(WeatherReportSerializer(report).data)
 
     @extend_schema(request=LabelImportSerializer, responses=LabelReportSerializer)
     @action(detail=False, methods=["post"])
@@ -110,3 +160,36 @@ class ImportViewSet(viewsets.ViewSet):
         file, dataset = given["file"], datasets.named(given["dataset"])
         report = import_labels(file, file.name, dataset, user_of(request), given["replace"])
         return Response(LabelReportSerializer(report).data)
+
+
+class PackViewSet(mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+    """A large zip or video, which a worker imports. The job's `result` is the report of imports/images/."""
+
+    read_role = write_role = Role.METEOROLOGIST
+    queryset = Job.objects.filter(kind="import_pack")
+    serializer_class = JobSerializer
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=PackSerializer, responses={202: JobSerializer})
+    def create(self, request: Request) -> Response:
+        given = validated(PackSerializer, request)
+        file = given.pop("file")
+        job = launch_pack(file, given.pop("path") or file.name, Destination(**given, user=user_of(request)))
+        return Response(JobSerializer(job).data, status.HTTP_202_ACCEPTED)
+
+
+class LogImportViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
+    """Imports of weather, with a row for each station of each file."""
+
+    read_role = write_role = Role.METEOROLOGIST
+    queryset = LogImport.objects.select_related("station")
+    serializer_class = LogImportSerializer
+    filterset_fields = ["station__name"]
+    lookup_field, lookup_url_kwarg = "batch", "uuid"
+    lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+    @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
+    @action(detail=True, methods=["post"])
+    def undo(self, request: Request, uuid: str) -> Response:
+        """Put back what it replaced, and remove what it added. Gives how many readings were `undone`."""
+        return Response({"undone": undo_import(UUID(uuid))})

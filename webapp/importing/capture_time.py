@@ -2,18 +2,27 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from PIL import Image
 
+from ml.errors import InputError
+
 DATE = r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)"
 ZONE = r"(?!\d)(Z(?![A-Za-z])|[-_ ]?UTC|\+\d\d:?\d\d(?!\d))?"
-CLOCK = r"(\d\d)[-_.:/]?(\d\d)[-_.:]?(\d\d)(?:\.?\d{3})?"
+CLOCK = r"(\d\d)[-_.:/]?(\d\d)[-_.:/]?(\d\d)(?:\.?\d{3})?"
 TO_THE_SECOND = re.compile(DATE + r"[-_T .]?" + CLOCK + ZONE)
 # The time must reach into the file's name, or a folder's own time would stand for all its pictures.
-IN_FOLDERS = re.compile(DATE + "/" + CLOCK + ZONE + "[^/]*$")
+# Dahua's cameras put a channel and "jpg" between the date and the hour.
+IN_FOLDERS = re.compile(DATE + r"/(?:\d{3}/jpg/)?" + CLOCK + ZONE + "[^/]*$")
 TO_THE_MINUTE = re.compile(DATE + r"[-_T .]?(\d\d)[-_.:]?(\d\d)" + ZONE)
+CODES = {
+    **dict.fromkeys(("%y", "%m", "%d", "%H", "%I", "%M", "%S"), r"\d\d?"),
+    **{"%Y": r"\d{4}", "%j": r"\d{3}", "%b": "[a-z]{3}", "%p": "[ap]m", "%z": r"Z|[+-]\d\d:?\d\d"},
+    "%s": r"\d{10}(?:\d{3})?",
+}
+MAX_PATH = 300
 UNSET_CLOCKS = (date(1970, 1, 1), date(1980, 1, 1), date(2000, 1, 1))
 
 
@@ -22,13 +31,57 @@ class Clock(NamedTuple):
     source: str
 
 
-def capture_time(path: str, picture: Image.Image) -> Clock | None:
-    """A full time in the name comes first, as it outlasts the editing that strips or rewrites EXIF.
+class TimePattern:
+    """A user's own, in strftime's codes and with * for any text. It may match anywhere in a path."""
+
+    def __init__(self, text: str) -> None:
+        parts = re.findall(r"%.?|\*+|[^%*]+", text, re.S)
+        self.codes = [one for one in parts if one.startswith("%") and one != "%%"]
+        letters = {one[1:] for one in self.codes}
+        if unknown := [one for one in self.codes if one not in CODES]:
+            raise InputError(f"A time pattern cannot have {unknown[0]}. Use: {' '.join(CODES)}.")
+        has_day = letters & {"Y", "y"} and ("j" in letters or ("d" in letters and letters & {"m", "b"}))
+        has_clock = "M" in letters and ("H" in letters or letters >= {"I", "p"})
+        if (
+            not (letters == {"s"} or (has_day and has_clock))
+            or len(letters) < len(self.codes)
+            or text.count("*") > 3
+        ):
+            raise InputError(
+                "A time pattern needs the year, month, day, hour and minute once each, and at most three *, "
+                "as in %d.%m.%Y_%H-%M."
+            )
+        spelt = (
+            "[^/]*?"
+            if "*" in one
+            else f"({CODES[one]})"
+            if one in CODES
+            else re.escape(one[:1] if one == "%%" else one)
+            for one in parts
+        )
+        ends = (r"(?<!\d)" * (parts[0] in CODES), r"(?!\d)" * (parts[-1] in CODES))
+        self.expression = re.compile("".join(spelt).join(ends), re.I)
+
+    def written(self, path: str) -> list[tuple[str, str]]:
+        found = []
+        for match in self.expression.finditer(path[-MAX_PATH:]):
+            with suppress(ValueError):
+                if self.codes == ["%s"]:
+                    time = datetime.fromtimestamp(int(match[1][:10]), UTC)
+                else:
+                    time = datetime.strptime(" ".join(match.groups()), " ".join(self.codes))  # noqa: DTZ007
+                found.append((time.isoformat(), "pattern"))
+        return found[::-1]
+
+
+def capture_time(path: str, picture: Image.Image, pattern: TimePattern | None = None) -> Clock | None:
+    """After the user's pattern, a full time in the name comes first, as it outlasts editing.
 
     Other digits come last, as they may be a frame number.
     """
     name = path.rpartition("/")[2]
     candidates = [
+        *(pattern.written(path) if pattern else []),
         *_written(TO_THE_SECOND, name),
         (picture.info.get("taken", ""), "exif"),
         *_written(TO_THE_MINUTE, name),

@@ -37,6 +37,10 @@ def place(path: str, root: str, task: Task) -> Placement:
     split = next((SPLITS[folder.lower()] for folder in reversed(folders) if folder.lower() in SPLITS), "")
     depth = max((depth for depth, name in enumerate(names) if name and name not in SPLITS), default=0)
     label = class_named(folders[depth], task)
+    # Such numbers are classes, but data sets count from 0 or from 1, and in any order.
+    numbered = [one for one in folders[depth + 1 :] if one.lower() not in SPLITS]
+    if not label and len(numbered) == 1 and len(numbered[0]) == 1:
+        return Placement("", split, numbered[0])
     if depth == 0:
         # A folder of frames for the sandstorm task is often called "sandstorm" whatever they show.
         return Placement("", split, root) if label == task.key else Placement(label, split, "")

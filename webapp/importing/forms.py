@@ -1,8 +1,15 @@
+from typing import Any
+
 from django import forms
 
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.samples.models import TASK_CHOICES, Dataset
-from webapp.weather.zones import validate_zone
+from webapp.weather.models import Station
+from webapp.weather.zones import validate_zone, zone_names
+
+
+def suggestions() -> dict[str, Any]:
+    return {"datasets": Dataset.objects.all(), "stations": Station.objects.all(), "zones": zone_names()}
 
 
 def name_field(suggestions: str, help_text: str, required: bool = True) -> forms.CharField:
@@ -21,7 +28,7 @@ def zone_field() -> forms.CharField:
         required=False,
         validators=[validate_zone],
         widget=forms.TextInput({"list": "zones", "autocomplete": "off"}),
-        help_text="For times that state no zone. Leave it empty to use the station's.",
+        help_text="For times that state none: a name, or an offset such as UTC+02:00. Else the station's.",
     )
 
 
@@ -32,10 +39,14 @@ class ImageImportForm(forms.Form):
     task = forms.ChoiceField(choices=[("", "Choose…"), *TASK_CHOICES], help_text="What the labels will say.")
     station = name_field("stations", "Optional. Images get this station's weather.", required=False)
     timezone = zone_field()
+    time_pattern = forms.CharField(
+        required=False, help_text="Only for times that are not found in the paths, as in %d.%m.%Y_%H-%M."
+    )
+    seconds_apart = forms.FloatField(label="Seconds between a video's frames", initial=10, min_value=0.01)
 
 
 class WeatherImportForm(forms.Form):
-    file = forms.FileField(label="CSV file")
+    file = forms.FileField(label="Log", help_text="CSV or other text, Excel, NetCDF, or METAR reports.")
     station = name_field("stations", "A new name creates a station.")
     timezone = zone_field()
 

@@ -1,46 +1,44 @@
 """Importing pictures: the one path behind the command, the API and the browser."""
 
-import hashlib
-import io
+import math
+import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F
 
 from ml.errors import InputError
-from ml.images import decode
+from ml.machine import cores
 from ml.progress import Progress, Step, silent
+from ml.streams import ahead, batched
 from ml.tasks import TASKS
-from ml.training.copies import thumbprint
 from webapp.accounts.models import User
+from webapp.core.archives import is_clutter
 from webapp.core.database import refresh_statistics
 from webapp.core.names import clean_name, printable
-from webapp.importing.capture_time import capture_time
-from webapp.importing.files import Incoming, files_under, is_clutter
+from webapp.importing.capture_time import TimePattern
+from webapp.importing.examining import Examined, Examiner, stored
+from webapp.importing.files import Incoming, files_under
 from webapp.importing.folders import place
+from webapp.importing.unpacking import Item, unpacked
 from webapp.importing.weather_tables import import_table, is_table
 from webapp.labeling import labels
 from webapp.labeling.models import Label, Source
 from webapp.samples import matching, tallies
 from webapp.samples.datasets import checked_name
 from webapp.samples.models import Dataset, Sample, Status, Thumbprint
-from webapp.samples.thumbprints import DECODED_SIDE
 from webapp.weather.models import Station
 from webapp.weather.stations import known_zone, station_named
-from webapp.weather.zones import to_utc, zone_named
+from webapp.weather.zones import zone_named
 
 BATCH = 200
-NO_ZONE = (
-    "The time is not used, as its zone is unknown or daylight saving blurs it. Import again with a zone."
-)
-NO_STATION = "There is a time but no station, so no weather. Import again with a station."
+# Each holds a decoded picture, and each writer mostly waits for the disk.
+MAX_DECODERS, WRITERS = 4, 4
 CONFLICT = "The same picture already has another label, so it waits for review."
+FILE_FACTS = ("path", "outcome", "sample", "label", "time", "time_source", "remark")
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,8 @@ class Destination:
     timezone: str = ""
     folder: str = ""  # The name of the imported folder.
     user: User | None = None
+    time_pattern: str = ""
+    seconds_apart: float = 10  # Of the frames taken from a video.
 
 
 @dataclass
@@ -63,80 +63,122 @@ class Report:
     notes: Counter[str] = field(default_factory=Counter)
 
 
-def import_folder(path: Path, to: Destination, progress: Progress = silent) -> Report:
-    folder = path if path.is_dir() else path.parent
-    files = [Incoming(file.relative_to(folder).as_posix(), file) for file in files_under(path)]
-    return import_images(files, replace(to, folder=folder.resolve().name), progress)
+# It is given the FILE_FACTS of each file.
+Witness = Callable[[dict[str, str]], object]
 
 
-def import_images(files: Sequence[Incoming], to: Destination, progress: Progress = silent) -> Report:
+def unwatched(facts: dict[str, str]) -> None:
+    """The witness for callers who need no report on each file."""
+
+
+def import_folder(
+    path: Path, to: Destination, progress: Progress = silent, witness: Witness = unwatched
+) -> Report:
+    """Or one picture, zip or video."""
+    folder, total = path if path.is_dir() else path.parent, sum(1 for _ in files_under(path))
+    files = (Incoming(file.relative_to(folder).as_posix(), file) for file in files_under(path))
+    # A zip stands for its own folder, and not for the one that it was downloaded to.
+    name = (
+        ""
+        if path.is_file() and zipfile.is_zipfile(path) and not is_table(path.name)
+        else folder.resolve().name
+    )
+    return import_images(files, replace(to, folder=name), progress, witness, total)
+
+
+def import_images(
+    files: Iterable[Incoming],
+    to: Destination,
+    progress: Progress = silent,
+    witness: Witness = unwatched,
+    total: int = 1,
+) -> Report:
     """Each batch is stored whole, so an import that is cut short can simply be run again."""
-    importer = Importer(to)
-    files = [file for file in files if not any(map(is_clutter, file.path.split("/")))]
-    pictures = [file for file in files if not is_table(file.path)]
-    for start in range(0, len(pictures), BATCH):
-        progress(Step(start / len(pictures), f"Importing: {start:,} of {len(pictures):,}"))
-        importer.add(pictures[start : start + BATCH])
-    for file in files:
-        if is_table(file.path):
-            importer.add_table(file)
+    importer, tables = Importer(to, witness), []
+
+    def pictures() -> Iterator[Item]:
+        for done, file in enumerate(files):
+            for item in (
+                ()
+                if any(map(is_clutter, file.path.split("/")))
+                else unpacked(file, to.folder, to.seconds_apart)
+            ):
+                count = importer.report.imported + importer.report.duplicates
+                progress(Step(min((done + item.share) / total, 1), f"Importing: {count:,} pictures so far"))
+                if is_table(item.file.path) and not item.refusal:
+                    tables.append(item.file)
+                else:
+                    yield item
+
+    examined = ahead(importer.examiner.examine, pictures(), min(cores(), MAX_DECODERS))
+    for batch in batched(ahead(stored, examined, WRITERS), BATCH):
+        importer.add(batch)
+    for file in tables:
+        importer.add_table(file)
     refresh_statistics()
     return importer.report
 
 
 class Importer:
-    def __init__(self, to: Destination) -> None:
+    def __init__(self, to: Destination, witness: Witness = unwatched) -> None:
         # Refuse bad settings before anything is stored.
         self.dataset_name = checked_name(to.dataset, to.task)
         self.station_name = to.station and clean_name(to.station)
-        self.zone = zone_named(to.timezone or known_zone(to.station))
-        self.to, self.report = to, Report()
+        if not 0 < to.seconds_apart < math.inf:
+            raise InputError("The seconds between a video's frames must be above 0.")
+        zone, pattern = (
+            zone_named(to.timezone or known_zone(to.station)),
+            to.time_pattern and TimePattern(to.time_pattern),
+        )
+        self.examiner = Examiner(TASKS[to.task], to.folder, zone, bool(to.station), pattern or None)
+        self.to, self.report, self.witness = to, Report(), witness
 
-    def add(self, files: Sequence[Incoming]) -> None:
-        examined = []
-        for file in files:
-            with self._refusable(file):
-                examined.append(self._examine(file))
-        if examined:
-            self._save([draft for draft, _ in examined], {draft.sha256: one for draft, one in examined})
+    def add(self, batch: list[Examined]) -> None:
+        drafts = [one.draft for one in batch if one.draft]
+        samples = (
+            self._save(drafts, {one.draft.sha256: one.thumbprint for one in batch if one.draft})
+            if drafts
+            else {}
+        )
+        for one in batch:
+            self.report.notes.update(one.notes)
+            if one.draft is None:
+                self._refuse(one.path, one.refusal)
+                continue
+            sample = samples[one.draft.sha256]
+            remarks = [*one.notes, *[CONFLICT] * (sample.status == Status.DISPUTED)]
+            outcome = "imported" if sample is one.draft else "duplicate"
+            self._tell(
+                one.path,
+                outcome,
+                str(sample.pk),
+                sample.label,
+                sample.clock,
+                sample.clock_source,
+                " ".join(remarks),
+            )
 
     def add_table(self, file: Incoming) -> None:
-        with self._refusable(file):
+        try:
             dataset = Dataset.objects.filter(name=self.dataset_name).first()
             if dataset is None:
                 raise InputError("Import the pictures that it describes first.")
-            split = place(file.path, self.to.folder, TASKS[self.to.task]).split
+            split = place(file.path, file.root or self.to.folder, TASKS[self.to.task]).split
             self.report.notes += import_table(file.read(), printable(file.path), dataset, split)
-
-    @contextmanager
-    def _refusable(self, file: Incoming) -> Iterator[None]:
-        try:
-            yield
         except InputError as error:
-            self.report.rejected.append({"path": printable(file.path), "reason": str(error)})
+            self._refuse(printable(file.path), str(error))
+        else:
+            self._tell(printable(file.path), "table", "", "", "", "", "")
 
-    def _examine(self, file: Incoming) -> tuple[Sample, bytes]:
-        """Check and store one file. Gives its thumbprint, and a draft whose `label` is its folder's."""
-        content = file.read()
-        picture = decode(io.BytesIO(content), DECODED_SIDE)
-        clock = capture_time(f"{self.to.folder}/{file.path}", picture)
-        label, split, unknown_folder = place(file.path, self.to.folder, TASKS[self.to.task])
-        draft = Sample(
-            sha256=hashlib.sha256(content).hexdigest(), path=printable(file.path), label=label, split=split
-        )
-        if clock:
-            draft.clock, draft.clock_source = clock.time.isoformat(), clock.source
-            draft.captured_at = to_utc(clock.time, self.zone)
-            if not draft.captured_at or not self.station_name:
-                self.report.notes[NO_STATION if draft.captured_at else NO_ZONE] += 1
-        if unknown_folder:
-            self.report.notes[f"The folder {printable(unknown_folder)!r} was not taken as a class."] += 1
-        if not default_storage.exists(draft.file_name):
-            default_storage.save(draft.file_name, ContentFile(content))
-        return draft, thumbprint(picture)
+    def _refuse(self, path: str, reason: str) -> None:
+        self.report.rejected.append({"path": path, "reason": reason})
+        self._tell(path, "refused", "", "", "", "", reason)
+
+    def _tell(self, *facts: str) -> None:
+        self.witness(dict(zip(FILE_FACTS, facts, strict=True)))
 
     @transaction.atomic
-    def _save(self, drafts: list[Sample], thumbprints: dict[str, bytes]) -> None:
+    def _save(self, drafts: list[Sample], thumbprints: dict[str, bytes]) -> dict[str, Sample]:
         dataset, _ = Dataset.objects.get_or_create(name=self.dataset_name, defaults={"task": self.to.task})
         station = station_named(self.station_name, self.to.timezone) if self.station_name else None
         known = {
@@ -179,6 +221,7 @@ class Importer:
         self.report.imported += len(new)
         self.report.duplicates += len(drafts) - len(new)
         self.report.labelled += len(offered) - conflicts
+        return known
 
 
 def _complete(sample: Sample, copy: Sample, zone_was_given: bool) -> bool:
@@ -191,7 +234,8 @@ def _complete(sample: Sample, copy: Sample, zone_was_given: bool) -> bool:
     if has_moved:
         names.append("station_id")
     is_corrected = (zone_was_given or has_moved) and copy.captured_at and copy.clock == sample.clock
-    if is_corrected or (copy.clock and not sample.captured_at):
+    is_retimed = copy.clock_source == "pattern" and copy.path == sample.path and copy.clock != sample.clock
+    if is_corrected or is_retimed or (copy.clock and not sample.captured_at):
         names += ["clock", "clock_source", "captured_at"]
     for name in names:
         setattr(sample, name, getattr(copy, name))

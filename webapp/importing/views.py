@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -10,17 +9,9 @@ from ml.errors import InputError
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
 from webapp.core.pages import errors_into
-from webapp.importing.forms import ImageImportForm, LabelImportForm, WeatherImportForm
+from webapp.importing.forms import ImageImportForm, LabelImportForm, suggestions
 from webapp.importing.labels import import_labels
-from webapp.importing.weather import import_weather
 from webapp.labeling.labels import undo_batch
-from webapp.samples.models import Dataset
-from webapp.weather.models import Station
-from webapp.weather.zones import zone_names
-
-
-def suggestions() -> dict[str, Any]:
-    return {"datasets": Dataset.objects.all(), "stations": Station.objects.all(), "zones": zone_names()}
 
 
 @requires(Role.METEOROLOGIST)
@@ -30,17 +21,6 @@ def images(request: HttpRequest) -> HttpResponse:
         "importing/images.html",
         {"form": ImageImportForm(initial=request.GET.dict())} | suggestions(),
     )
-
-
-@requires(Role.METEOROLOGIST)
-def weather(request: HttpRequest) -> HttpResponse:
-    form = WeatherImportForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
-    report = None
-    if form.is_valid():
-        given = form.cleaned_data
-        with errors_into(form):
-            report = import_weather(given["file"], given["file"].name, given["station"], given["timezone"])
-    return render(request, "importing/weather.html", {"form": form, "report": report} | suggestions())
 
 
 @requires(Role.METEOROLOGIST)

@@ -1,33 +1,64 @@
-"""Importing a station log: the one path behind the command, the API and the browser."""
+"""Importing a station log: the one path behind the command, the API and the browser.
 
-from collections import defaultdict
+pandas would double the idle memory of the web process, so this module is imported late.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
-
-from django.db import transaction
+from uuid import UUID, uuid4
 
 from ml.errors import InputError
 from ml.progress import Progress, Step, silent
-from webapp.core.database import refresh_statistics
-from webapp.core.names import clean_name
-from webapp.samples import matching
-from webapp.weather import readings
+from webapp.accounts.models import User
+from webapp.core.database import refresh_statistics, roomy_cache
+from webapp.core.names import clean_name, printable
+from webapp.samples import matching, station_data
+from webapp.weather.logs.layout import Layout, lay_out
+from webapp.weather.logs.mapping import ROLES, Mapping, for_the_form
+from webapp.weather.logs.reader import Log, content_of, read_layout
+from webapp.weather.models import LogImport, SavedMapping
 from webapp.weather.stations import known_zone, station_named
 from webapp.weather.zones import zone_named
+
+MAX_REJECTED = 10_000
 
 
 @dataclass
 class WeatherReport:
-    readings: list[dict[str, Any]]
-    rejected: list[dict[str, Any]]
-    notes: list[str]
+    log: Log
     added: int = 0
     changed: int = 0
     images_with_weather: int = 0
+    # For undoing it. None if nothing changed.
+    batch: UUID | None = None
 
     @property
     def read(self) -> int:
-        return len(self.readings)
+        return len(self.log.table)
+
+    @property
+    def rejected(self) -> list[dict[str, Any]]:
+        lines = list(self.log.problems)[:MAX_REJECTED]
+        return [{"line": int(line), "reason": self.log.problems[line]} for line in lines]
+
+    @property
+    def notes(self) -> list[str]:
+        count = len(self.log.problems)
+        return self.log.notes + [
+            f"Of {count:,} lines with a problem, the first {MAX_REJECTED:,} are listed."
+        ] * (count > MAX_REJECTED)
+
+    @property
+    def notes_for_the_form(self) -> list[str]:
+        return list(map(for_the_form, self.notes))
+
+    @property
+    def mapping(self) -> dict[str, Any]:
+        """How it was read, in the form in which a user can correct it."""
+        columns = {role: self.log.layout.reference(role) for role in ROLES if role in self.log.layout.columns}
+        return Mapping(dict(columns), self.log.units, self.log.zone).as_json()
 
 
 def import_weather(
@@ -37,35 +68,59 @@ def import_weather(
     timezone: str = "",
     dry_run: bool = False,
     progress: Progress = silent,
+    mapping: Mapping | None = None,
+    user: User | None = None,
 ) -> WeatherReport:
-    # pandas would double the idle memory of the web process.
-    from webapp.weather.logs.reader import read_log
-
-    station, zone = clean_name(station), zone_named(timezone or known_zone(station))
+    """A `mapping` is saved for the station. Without one, that saved for files with these headings is used."""
+    station, _ = clean_name(station), zone_named(timezone)
     progress(Step(0, "Reading the log"))
-    try:
-        log = read_log(file, station, zone)
-    except InputError as error:
-        raise InputError(f"{file_name}: {error}") from None
-    rejected = [{"line": line, "reason": reason} for line, reason in log.problems.items()]
-    report = WeatherReport(log.readings, rejected, log.notes)
+    with _naming(file_name):
+        layout, used = survey(content_of(file), station, mapping)
+        report = WeatherReport(read(layout, used, station, timezone))
     if not dry_run:
-        progress(Step(0.7, f"Storing {report.read:,} readings"))
-        _store(report, timezone)
+        progress(Step(0.4, f"Storing {report.read:,} readings"))
+        with station_data.one_at_a_time(), roomy_cache():
+            _store(report, printable(file_name.rpartition("/")[2])[:250], timezone, user)
+        if mapping is not None:
+            saved = station_named(station, timezone).mappings
+            saved.update_or_create(signature=layout.signature, defaults={"mapping": mapping.as_json()})
+        refresh_statistics()
     return report
 
 
-def _store(report: WeatherReport, timezone: str) -> None:
-    by_station = defaultdict(list)
-    for row in report.readings:
-        by_station[row["station"]].append(row)
-    for name, rows in by_station.items():
-        changes = readings.compare(name, rows)
-        with transaction.atomic():
-            station = station_named(name, timezone)
-            readings.store(station, changes)
-            matching.rematch(station, changes.changed_ids)
+def survey(content: bytes, station: str, mapping: Mapping | None) -> tuple[Layout, Mapping]:
+    saved = SavedMapping.objects.filter(station__name=station).order_by("-pk") if mapping is None else []
+    for one in saved:
+        with suppress(InputError):
+            layout = lay_out(content, used := Mapping.of(one.mapping))
+            if layout.signature == one.signature:
+                layout.notes += [f"The mapping saved for {station} was used."] * bool(one.mapping)
+                return layout, used
+    return lay_out(content, mapping or Mapping()), mapping or Mapping()
+
+
+def read(layout: Layout, mapping: Mapping, station: str, timezone: str) -> Log:
+    return read_layout(layout, mapping, station, zone_named(timezone), zone_named(known_zone(station)))
+
+
+@contextmanager
+def _naming(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{printable(file_name)}: {error}") from None
+
+
+def _store(report: WeatherReport, name: str, timezone: str, user: User | None) -> None:
+    log, batch = report.log, uuid4()
+    facts = {"batch": batch, "name": name, "user": user, "signature": log.layout.signature}
+    for station_name, block in log.blocks():
+        had_zone, station = known_zone(station_name), station_named(station_name, timezone)
+        entry = LogImport(station=station, assumed_zone="" if log.is_zone_its_own else log.zone, **facts)
+        changes = station_data.store(station, block, entry)
+        if station.timezone != had_zone:
+            matching.rematch(station)
         report.added += changes.added
         report.changed += len(changes.changed_ids)
         report.images_with_weather += station.samples.exclude(reading=None).count()
-    refresh_statistics()
+        report.batch = batch if entry.pk else report.batch

@@ -1,14 +1,17 @@
 """Reading a workbook of weather by picture."""
 
-import io
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
 
 from ml.errors import InputError
-from webapp.weather.logs.columns import Column, squash, variable_named
-from webapp.weather.logs.values import parse_values
+from webapp.core import workbooks
+from webapp.weather.logs.headings import meaning_of
+from webapp.weather.logs.layout import Column
+from webapp.weather.logs.mapping import for_the_form
+from webapp.weather.logs.values import Hints, parse_values
+from webapp.weather.units import squash
+from webapp.weather.variables import PRESSURES, VARIABLES
 
 NAME_HEADINGS = ("name", "filename", "file", "image", "picture")
 
@@ -17,11 +20,8 @@ Readings = dict[str, dict[str, float | None]]
 
 def read_table(content: bytes) -> tuple[Readings, int]:
     """The readings by lower-case name, and how many rows had a value dropped."""
-    try:
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0)
-        cells = [[str(cell).strip().removesuffix(".0") for cell in row] for row in sheet.to_python(False)]
-    except CalamineError:
-        raise InputError("It is not a workbook that can be read.") from None
+    _, sheet = next(workbooks.sheets(content), ("", []))
+    cells = [[cell.strip() for cell in workbooks.as_texts(row)] for row in sheet]
     for line, headings in enumerate(cells, 1):
         names = [place for place, heading in enumerate(headings) if squash(heading) in NAME_HEADINGS]
         if names and (columns := _columns(headings)):
@@ -38,15 +38,23 @@ def _columns(headings: list[str]) -> dict[str, Column]:
     """The first of each. People keep their own sums to the right of the data."""
     columns: dict[str, Column] = {}
     for place, heading in enumerate(headings):
-        if found := variable_named(heading):
-            columns.setdefault(found[0], Column(place, heading, found[1]))
+        if (found := meaning_of(heading)) and found.role in VARIABLES:
+            columns.setdefault(found.role, Column(place, heading, found.unit))
     return columns
 
 
 def _readings(rows: pd.DataFrame, name_column: int, columns: dict[str, Column]) -> tuple[Readings, int]:
     if rows.empty:
         raise InputError("It has no rows below its headings.")
-    parsed = {name: parse_values(rows[column.position], name, column) for name, column in columns.items()}
+    hints = {name: Hints(usual="" if name in PRESSURES else VARIABLES[name].unit) for name in columns}
+    try:
+        parsed = {
+            name: parse_values(rows[one.position], name, one, hints[name])[:2]
+            for name, one in columns.items()
+        }
+    except InputError as error:
+        # These tables have no mapping.
+        raise InputError(f"{for_the_form(str(error))} Put the right unit in its heading.") from None
     table = pd.DataFrame({name: values for name, (values, _) in parsed.items()}).astype(object)
     records: list[Any] = table.where(table.notna(), None).to_dict("records")
     readings: Readings = {}

@@ -26,6 +26,7 @@ KINDS = {
     "cloud_experiment": Kind(LONG, "webapp.satellite.handlers:experiment"),
     "import_scenes": Kind(BACKGROUND, "webapp.satellite.uploads:import_scenes"),
     "score": Kind(SHORT, "webapp.monitoring.handlers:score_images"),
+    "import_pack": Kind(BACKGROUND, "webapp.importing.packs:import_pack"),
     "scan_video": Kind(BACKGROUND, "webapp.monitoring.scanning:scan_upload"),
     "probe": Kind(BACKGROUND, "webapp.probe.handlers:learn_from_labels"),
     "build_demo": Kind(SHORT, "webapp.demo.handlers:build_demo"),

@@ -13,7 +13,8 @@ from PIL import Image
 from ml.errors import InputError
 from ml.images import decode, squeezed
 from ml.inference.forms import BATCH
-from ml.monitoring.sight import blindness, is_repeat, masked
+from ml.monitoring.sight import blindness, is_blocked, is_repeat, masked
+from ml.tasks import CLASSES
 from ml.training.examples import Prediction
 from webapp.core.database import update_each
 from webapp.monitoring import days, storms
@@ -27,7 +28,7 @@ from webapp.weather.readings import weather_at
 logger = logging.getLogger(__name__)
 
 DECODED_SIDE, COMPARED_SIDE = 256, 224
-RETRY_SECONDS = 30
+RETRY_SECONDS, FILES_REMEMBERED = 30, 4
 
 
 @dataclass
@@ -81,8 +82,12 @@ class Analysis:
         seen = [(one, weather_at(frame.camera.station, frame.time)) for frame, one in pictures.items()]
         results = dict(zip(pictures, self._predict(judge, seen), strict=False)) if seen else {}
         for frame, result in results.items():
+            storm = result.probabilities.get("sandstorm")
+            if storm is not None and is_blocked(squeezed(pictures[frame], COMPARED_SIDE), storm):
+                frame.outcome = Outcome.BLOCKED
+                continue
             frame.outcome, frame.confidence = result.label, result.probabilities[result.label]
-            frame.storm, frame.model_id = result.probabilities.get("sandstorm"), judge.model_id
+            frame.storm, frame.model_id = storm, judge.model_id
         return results
 
     def _predict(self, judge: Judge, seen: Sequence[tuple[Image.Image, dict]]) -> list[Prediction]:
@@ -138,9 +143,12 @@ def _sighted(frame: Frame, last_pixels: dict[int, np.ndarray]) -> Image.Image | 
 
 
 def _is_same_file(frame: Frame) -> bool:
-    """This outlasts a restart, which the pixels in memory do not."""
-    shown = Watch.objects.filter(camera=frame.camera_id, frame__digest=frame.digest)
-    return shown.filter(frame__model_id__isnull=False).exists()
+    """Unlike the pixels in memory, this outlasts a restart. And two caches may take turns."""
+    earlier = Frame.objects.filter(camera=frame.camera_id, time__lt=frame.time).exclude(
+        outcome=Outcome.WAITING
+    )
+    recent = earlier.order_by("-time").values_list("digest", "outcome")[:FILES_REMEMBERED]
+    return any(digest == frame.digest and outcome in (Outcome.FROZEN, *CLASSES) for digest, outcome in recent)
 
 
 def _follow(frame: Frame) -> storms.Event | None:
@@ -151,6 +159,8 @@ def _follow(frame: Frame) -> storms.Event | None:
     watch.judged_until = frame.time
     if frame.outcome != Outcome.FROZEN:
         watch.frame = frame
+    if frame.outcome in CLASSES:
+        watch.seen_until = frame.time
     event = None if frame.storm is None else storms.follow(watch, frame, frame.storm)
-    watch.save(update_fields=["judged_until", "frame", "tracker"])
+    watch.save(update_fields=["judged_until", "seen_until", "frame", "tracker"])
     return event

@@ -39,9 +39,8 @@ def configure(camera: Camera, changes: dict[str, Any]) -> Camera:
 def save(camera: Camera, changes: dict[str, Any]) -> Camera:
     """`station` is a name, which is created if need be, and `timezone` is its zone."""
     configure(camera, changes)
-    if "station" in changes:
-        zone_named(changes.get("timezone", ""))
-        camera.station = station_named(changes["station"], changes.get("timezone", ""))
+    zone_named(zone := changes.get("timezone", ""))
+    camera.station = station_named(changes.get("station") or camera.station.name, zone)
     camera.save()
     Watch.objects.update_or_create(camera=camera, defaults={"fault": ""})
     return camera

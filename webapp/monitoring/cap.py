@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from django.conf import settings
+from django.utils import timezone
 
 from webapp.monitoring.models import Entry, Event
 from webapp.monitoring.notices import link
@@ -46,6 +47,16 @@ def newest_message(event: Event) -> Message:
             message = replace(
                 message, identifier=f"{event.uuid}-{entry.pk}", sent=entry.created_at, replaces=live, **change
             )
+    lost_at = max(event.seen_until + event.camera.max_gap, message.sent)
+    if (
+        event.is_open
+        and message.verdict == Kind.CONFIRM
+        and lost_at < timezone.now()
+        and event.is_out_of_sight
+    ):
+        # An alert must not stand for good on the word of a camera that cannot see.
+        identifier = f"{message.identifier}-{int(lost_at.timestamp())}"
+        return Message(identifier, lost_at, message.verdict, Kind.END, (*message.replaces, message))
     return message
 
 

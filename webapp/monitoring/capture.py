@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 
 from ml.errors import InputError
 from webapp.monitoring import frames
@@ -64,10 +65,23 @@ class Poller(threading.Thread):
                 pause = max(interval - taken, 0)
 
     def _poll(self) -> bool:
+        return self._attempt(
+            self._take_files if self.folder else partial(self._take, partial(grab, self.camera))
+        )
+
+    def _take_files(self) -> None:
+        for found in self.folder.settled() if self.folder else ():
+            # One bad file must not cost the others.
+            self._attempt(partial(self._take, found.read, found.time))
+
+    def _take(self, read: Callable[[], bytes], taken: datetime | None = None) -> None:
+        content = read()
+        if not self.stopped.is_set():
+            self.writers.submit(frames.receive, self.camera, content, taken).result()
+
+    def _attempt(self, work: Callable[[], None]) -> bool:
         try:
-            for content, taken in self._pictures():
-                if not self.stopped.is_set():
-                    self.writers.submit(frames.receive, self.camera, content, taken).result()
+            work()
         except InputError as error:
             fault = str(error)
         except OSError as error:
@@ -80,9 +94,3 @@ class Poller(threading.Thread):
             return True
         self.writers.submit(Watch.objects.filter(camera=self.camera).exclude(fault=fault).update, fault=fault)
         return False
-
-    def _pictures(self) -> Iterator[tuple[bytes, datetime | None]]:
-        if self.folder:
-            yield from ((found.read(), found.time) for found in self.folder.settled())
-        else:
-            yield grab(self.camera), None

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from webapp.monitoring.models import STARTER, Camera, Day, Frame
 # Counts of frames by outcome, and then two sums and a maximum. Never change their order.
 COLUMNS = (
     *("cumulus", "altocumulus", "cirrus", "clear_sky", "stratocumulus", "cumulonimbus", "mixed"),
-    *("sandstorm", "other", "dropped", "night", "dark", "colourless", "frozen", "unanalysed"),
+    *("sandstorm", "other", "dropped", "night", "dark", "colourless", "blocked", "frozen", "unanalysed"),
     *("confidence", "storm", "peak"),
 )
 CONFIDENCE, STORM, PEAK = -3, -2, -1
@@ -78,19 +77,6 @@ def quarters(cameras: Sequence[Camera], start: datetime, end: datetime) -> Quart
     times = (first - date(1970, 1, 1)) // timedelta(seconds=1) + QUARTER * np.arange(len(values))
     wanted = (times >= start.timestamp()) & (times < end.timestamp())
     return Quarters(times[wanted], values[wanted])
-
-
-def on_the_clock(times: np.ndarray, zone: ZoneInfo) -> np.ndarray:
-    """Seconds since 1970, in order, as the datetime64 that a clock in `zone` shows."""
-
-    def offsets(some: np.ndarray) -> np.ndarray:
-        first, last = (datetime.fromtimestamp(int(one), zone).utcoffset() for one in some[[0, -1]])
-        # No zone changes its offset and changes back within a week.
-        if len(some) == 1 or (first == last and some[-1] - some[0] < 7 * DAY):
-            return np.full(len(some), (first or timedelta()) // timedelta(seconds=1))
-        return np.concatenate([offsets(half) for half in np.array_split(some, 2)])
-
-    return (times + offsets(times) if len(times) else times).astype("int64").astype("datetime64[s]")
 
 
 def _blank(days: int) -> np.ndarray:

@@ -54,9 +54,9 @@ def deliver(channel_id: int) -> None:
 
 
 def _next(waiting: QuerySet[Delivery]) -> Delivery | None:
-    firsts: dict[tuple[int | None, int | None], Delivery] = {}
-    for one in waiting.select_related("notice", "channel"):
-        firsts.setdefault((one.notice.event_id, one.notice.trouble_id), one)
+    firsts: dict[int | str | None, Delivery] = {}
+    for one in waiting.select_related("notice__trouble", "channel"):
+        firsts.setdefault(one.notice.trouble.key if one.notice.trouble else one.notice.event_id, one)
     due = [one for one in firsts.values() if one.due_at and one.due_at <= timezone.now()]
     return min(due, key=lambda one: (one.notice.event_id is None, one.attempts, one.pk), default=None)
 

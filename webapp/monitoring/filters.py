@@ -1,5 +1,7 @@
+from datetime import UTC, datetime
 from typing import Any
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import QuerySet
 from django.db.models.functions import Extract
 from django_filters import rest_framework as filters
@@ -8,14 +10,19 @@ from webapp.monitoring.models import Camera, Frame
 from webapp.samples.models import TASK_CHOICES
 from webapp.weather.zones import validate_zone, zone_named
 
+IN_RANGE = [
+    MinValueValidator(datetime(1900, 1, 1, tzinfo=UTC)),
+    MaxValueValidator(datetime(2300, 1, 1, tzinfo=UTC)),
+]
+
 
 class FrameFilter(filters.FilterSet):
     camera = filters.NumberFilter(method="by_camera", help_text="Its id.")
     station = filters.NumberFilter(method="by_camera", help_text="Its id.")
     task = filters.ChoiceFilter(method="by_camera", choices=TASK_CHOICES)
     outcome = filters.CharFilter()
-    since = filters.IsoDateTimeFilter("time", "gte")
-    until = filters.IsoDateTimeFilter("time", "lt")
+    since = filters.IsoDateTimeFilter("time", "gte", validators=IN_RANGE)
+    until = filters.IsoDateTimeFilter("time", "lt", validators=IN_RANGE)
     hour = filters.NumberFilter(method="by_clock", help_text="Of the day, in `zone`.")
     month = filters.NumberFilter(method="by_clock")
     zone = filters.CharFilter(method="by_nothing", validators=[validate_zone], help_text="Default: UTC.")

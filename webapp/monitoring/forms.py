@@ -46,6 +46,7 @@ class CameraForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["dataset"].empty_label = "The usual one"  # type: ignore[attr-defined]
         if self.instance.pk:
             self.initial["station"] = self.instance.station.name
         if self.instance.address:

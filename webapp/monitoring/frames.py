@@ -34,11 +34,13 @@ def receive(camera: Camera, content: bytes, time: datetime | None = None) -> Fra
     if len(content) > limits.MAX_BYTES:
         raise InputError(limits.TOO_LARGE)
     decode(io.BytesIO(content), 1)
-    # A time ahead of the server's would make every frame until then look late.
-    time = min(time or now, now).astimezone(UTC)
-    digest = hashlib.sha256(content).hexdigest()[:12]
-    if known := camera.frames.filter(time=time, digest=digest).first():
+    digest, time = hashlib.sha256(content).hexdigest()[:12], (time or now).astimezone(UTC)
+    if known := camera.frames.filter(
+        time__range=(time - MAX_CLOCK_LEAD * (time > now), time), digest=digest
+    ).first():
         return known
+    # A time ahead of the server's would make every frame until then look late.
+    time = min(time, now)
     default_storage.save(Frame(camera=camera, time=time, digest=digest).file_name, ContentFile(content))
     with transaction.atomic():
         frame, _ = camera.frames.get_or_create(time=time, digest=digest, defaults={"arrived_at": now})

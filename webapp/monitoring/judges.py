@@ -40,6 +40,10 @@ class Judge:
     def network(self) -> NetworkEntry:
         return self.version.network if self.version else NETWORKS["ensemble"]
 
+    @property
+    def attention_meaning(self) -> str:
+        return (self.network if self.version else NETWORKS["probe"]).attention_meaning
+
     def describe_attention(self, maps: np.ndarray) -> dict[str, Any]:
         """All that is needed to draw them, ready for JSON."""
         return {

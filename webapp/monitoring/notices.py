@@ -16,6 +16,7 @@ from webapp.monitoring.states import state_of
 from webapp.weather.variables import in_words
 
 Told, Tone = Event.Told, Notice.Tone
+ANNOUNCED = (Told.OPEN, Told.UNSEEN, Told.SEEN_AGAIN)
 MAX_SILENCE_HOURS = 7 * 24
 
 
@@ -31,13 +32,20 @@ def tell_of_events() -> None:
 
 
 def _next_told(event: Event) -> str:
-    if not event.is_open:
-        return Told.ALL
-    if event.told in (Told.NOTHING, Told.WITHDRAWN):
+    now, camera = timezone.now(), event.camera
+    if event.closed_at:
+        # Frames from hours ago may say that it ended, but not that all is clear now.
+        is_stale = event.is_cleared and event.told in ANNOUNCED and now - event.closed_at > camera.max_gap
+        return event.told if is_stale and not state_of(camera).can_see else Told.ALL
+    if event.told not in ANNOUNCED:
         return event.told if event.is_false or _is_silenced(event) else Told.OPEN
     if event.is_false:
         return Told.WITHDRAWN
-    return Told.UNSEEN if event.is_out_of_sight and not _is_silenced(event) else event.told
+    if event.told == Told.UNSEEN:
+        return Told.SEEN_AGAIN if now - event.shown_until <= camera.patience else event.told
+    # A camera that comes and goes is not told of each time.
+    is_lost = now - event.seen_until > (camera.patience if event.told == Told.OPEN else camera.max_gap)
+    return Told.UNSEEN if is_lost and not _is_silenced(event) else event.told
 
 
 def _is_silenced(event: Event, time: datetime | None = None) -> bool:
@@ -45,7 +53,7 @@ def _is_silenced(event: Event, time: datetime | None = None) -> bool:
 
 
 def _tell(event: Event, told: str) -> None:
-    camera, is_announced = event.camera, event.told in (Told.OPEN, Told.UNSEEN)
+    camera, is_announced = event.camera, event.told in ANNOUNCED
     began, until = (
         in_zone(one, camera.station.display_zone) for one in (event.started_at, event.shown_until)
     )
@@ -54,7 +62,18 @@ def _tell(event: Event, told: str) -> None:
         if is_announced:
             _send(event, Tone.NEWS, f"False alarm at {camera}", "A forecaster has marked this event false.")
     elif told == Told.OPEN:
-        _send(event, Tone.ALARM, str(event), f"It began at {began}. {_particulars(event)}", event.peak_frame)
+        late = f"The camera's last frame of it is from {until}. " * event.is_out_of_sight
+        # What is still unsent of this camera's earlier storms would now only mislead.
+        Delivery.objects.filter(due_at__isnull=False, notice__event__camera=camera).update(due_at=None)
+        _send(
+            event,
+            Tone.ALARM,
+            str(event),
+            f"It began at {began}. {late}{_particulars(event)}",
+            event.peak_frame,
+        )
+    elif told == Told.SEEN_AGAIN:
+        _send(event, Tone.ALARM, f"The sandstorm at {camera} is seen again", lasted)
     elif told == Told.UNSEEN:
         why = state_of(camera).title.lower()
         body = f"The camera cannot see ({why}), so the storm may go on. It last showed at {until}."
@@ -63,6 +82,9 @@ def _tell(event: Event, told: str) -> None:
         if event.is_cleared and not _is_silenced(event, event.closed_at):
             body = f"{lasted} {_particulars(event)}"
             _send(event, Tone.WARNING, f"A sandstorm has passed {camera}", body, event.peak_frame)
+    elif camera.events.filter(pk__gt=event.pk, closed_at=None).exists():
+        # The alarm of the new one says all.
+        return
     elif event.is_cleared:
         _send(event, Tone.RELIEF, f"All clear at {camera}", lasted, event.evidence.order_by("time").last())
     else:

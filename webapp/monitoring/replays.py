@@ -31,7 +31,7 @@ class Replay:
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        return find_episodes(self.history, self.rule, self.camera.patience.total_seconds())
+        return find_episodes(self.history, self.rule, self.camera.max_gap.total_seconds())
 
     @cached_property
     def events(self) -> list[tuple[Event, bool]]:

@@ -16,8 +16,11 @@ from webapp.core.database import MAX_AT_ONCE, spread_over_time
 from webapp.monitoring import days
 from webapp.monitoring.frames import with_pictures
 from webapp.monitoring.models import STARTER, Camera, Frame, Outcome
+from webapp.weather.models import Station
+from webapp.weather.variables import MEASURES
 
-MAX_FRAMES, MAX_POINTS, MAX_PICTURES = 2500, 1500, 300
+MAX_FRAMES, MAX_POINTS, MAX_PICTURES = 3700, 1500, 300
+MAX_READINGS, NEWEST_READINGS = 1000, 200
 CSV_HEADINGS = (
     "time_utc",
     "station_time",
@@ -62,6 +65,30 @@ def series(camera: Camera, start: datetime, end: datetime) -> Series:
         np.where(assessed > 0, sums[:, days.PEAK], np.nan) if camera.watches_for_storms else None,
         count * days.QUARTER,
     )
+
+
+def weather_series(
+    station: Station, start: datetime, end: datetime
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Times in seconds and values, for each variable that was measured."""
+    sampled = spread_over_time(station.readings.all(), "time_utc", start, end, MAX_READINGS)
+    newest = list(
+        station.readings.filter(time_utc__range=(start, end)).order_by("-time_utc")[:NEWEST_READINGS]
+    )
+    found = {}
+    for name in MEASURES:
+        rows = [one for one in sampled if getattr(one, name) is not None]
+        # One that a slower logger gives in rows of its own may have slipped between the samples.
+        if 2 * len(rows) < len(sampled) and (rows or any(getattr(one, name) is not None for one in newest)):
+            rows = spread_over_time(
+                station.readings.exclude(**{name: None}), "time_utc", start, end, MAX_READINGS
+            )
+        if rows:
+            found[name] = (
+                np.array([one.time_utc.timestamp() for one in rows]),
+                np.array([getattr(one, name) for one in rows]),
+            )
+    return found
 
 
 def pictures(camera: Camera, start: datetime, end: datetime, focus: datetime | None) -> list[Frame]:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.tasks import CLASSES
+from webapp.core.templatetags.skysift import duration
 from webapp.monitoring.models import Camera, Event, Frame, Outcome
 
 OFF, STARTING, OFFLINE = "off", "starting", "offline"
@@ -61,6 +62,15 @@ class State:
     def title(self) -> str:
         is_false = self.key == STORM and self.event and self.event.is_false
         return "Storm marked false" if is_false else TITLES[self.key]
+
+    @property
+    def fault(self) -> str:
+        """Why it is offline, if that is known."""
+        frame, patience = self.frame, self.camera.patience
+        if self.key == OFFLINE and frame and self.now - frame.arrived_at < patience:
+            lag = duration((frame.arrived_at - frame.time).total_seconds())
+            return f"Its frames arrive {lag} after the time that they bear. Check its clock."
+        return self.camera.watch.fault
 
     @property
     def can_see(self) -> bool:

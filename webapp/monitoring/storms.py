@@ -16,15 +16,19 @@ EVIDENCE_EVERY = timedelta(minutes=5)
 def follow(watch: Watch, frame: Frame, probability: float) -> Event | None:
     """Gives the event if its peak is new. The caller saves `watch`, in the same transaction."""
     camera = frame.camera
-    tracker = Tracker.resume(camera.rule, camera.patience.total_seconds(), watch.tracker)
+    tracker = Tracker.resume(camera.rule, camera.max_gap.total_seconds(), watch.tracker)
     episode = tracker.see(frame.time.timestamp(), probability)
     watch.tracker = tracker.state()
     if episode is None:
         return None
     event = camera.events.select_for_update().filter(closed_at=None).first()
-    if event is None:
+    if event and event.started_at != moment(episode.start):
+        event.closed_at = moment(episode.start)
+        event.save()
+        event.log.create(kind=Entry.Kind.END, text="After a long time without sight, a new event began.")
+    if event is None or event.closed_at:
         return _open(frame, episode)
-    is_peak = probability > event.peak
+    is_peak = episode.peak_time == frame.time.timestamp() and probability > event.peak
     if is_peak:
         _set_peak(event, frame)
     event.shown_until, event.seen_until = moment(episode.end), frame.time

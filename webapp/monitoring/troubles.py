@@ -44,7 +44,7 @@ def reconcile(prefixes: tuple[str, ...], findings: Iterable[Finding]) -> None:
         if trouble.absent_since is None:
             trouble.absent_since = now
             trouble.save()
-        elif now - trouble.absent_since >= STAYS_AWAY:
+        elif now - trouble.absent_since >= _stays_away(trouble):
             with transaction.atomic():
                 trouble.ended_at = now
                 trouble.save()
@@ -54,6 +54,11 @@ def reconcile(prefixes: tuple[str, ...], findings: Iterable[Finding]) -> None:
 
 def present() -> list[Trouble]:
     return list(Trouble.objects.filter(ended_at=None, absent_since=None))
+
+
+def _stays_away(trouble: Trouble) -> timedelta:
+    """A single frame keeps a camera fresh for its patience, so that alone is no recovery."""
+    return max(STAYS_AWAY, 2 * trouble.camera.patience) if trouble.camera else STAYS_AWAY
 
 
 def _tell(trouble: Trouble) -> None:

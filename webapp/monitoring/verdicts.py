@@ -23,7 +23,7 @@ FRAMES_TO_LABEL = 12
 
 def act(event: Event, kind: str, user: User, text: str = "") -> Event:
     """Doing again what is done already changes nothing, so two forecasters may click at once."""
-    text = text.strip()
+    text = text.replace("\r\n", "\n").strip()
     if kind not in ACTIONS:
         raise InputError(f"The action must be one of: {', '.join(ACTIONS)}.")
     if len(text) > MAX_COMMENT or "\0" in text or (kind == Kind.COMMENT and not text):
@@ -66,7 +66,7 @@ def send_to_labelling(camera: Camera, frames: Sequence[Frame], user: User) -> li
         if frame.keep != Keep.REMOVED
     }
     files = [Incoming(path, frame.file_path) for path, frame in named.items()]
-    import_images(files, Destination(name, camera.task, camera.station.name, user=user))
+    import_images(files, Destination(name, camera.task, camera.station.name, user=user), total=len(files))
     samples = []
     for frame in named.values():
         # By range, as LIKE would pass the index by.

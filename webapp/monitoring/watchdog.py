@@ -17,8 +17,15 @@ SILENT = timedelta(seconds=45)
 GRACE_SECONDS = 45
 OVERLOAD_LASTS = timedelta(minutes=1)
 CONSEQUENCES = {Service.CAPTURE: "No frames are fetched.", Service.ANALYSIS: "No storm can be detected."}
+BLIND_BY_DAY, BLIND_ANY_TIME, HIGH_SUN = timedelta(hours=1), timedelta(days=1), 10
+BLIND = "Its picture stays dark, grey or featureless by day. Check its lens and its input."
+VERBS = {
+    OFFLINE: "is offline",
+    Outcome.FROZEN.value: "is frozen",
+    Outcome.UNANALYSED.value: "is not analysed",
+}
 DETAILS = {
-    OFFLINE: "No new frame has come.",
+    OFFLINE: "No new frame has come within three of its intervals.",
     Outcome.FROZEN.value: "It sends the same picture again and again.",
     Outcome.UNANALYSED.value: "Its frames arrive, but are not analysed.",
 }
@@ -58,21 +65,41 @@ def _services(present: list[State]) -> Iterator[tuple[str, Finding]]:
 
 
 def _cameras(present: list[State], down: set[str], running: float) -> Iterator[Finding]:
+    known, judged = {one.key: one for one in Trouble.objects.filter(ended_at=None)}, judges()
+    for state in (one for one in present if not one.can_see):
+        camera, trouble = state.camera, known.get(key := f"camera {state.camera.pk}")
+        is_faulty = state.key in FAULTS and (
+            trouble or not _is_explained(state, down, running, camera.task in judged)
+        )
+        if is_faulty or _is_blind_by_day(state):
+            detail = (state.key == OFFLINE and state.fault) or DETAILS.get(state.key, BLIND)
+            yield Finding(key, f"{camera} {VERBS.get(state.key, 'cannot see')}", detail, camera)
+        elif trouble and not trouble.title.endswith(VERBS[OFFLINE]):
+            # Nightfall mends nothing.
+            yield Finding(key, trouble.title, trouble.detail, camera)
+
+
+def _is_explained(state: State, down: set[str], running: float, has_model: bool) -> bool:
     """A dead worker is one trouble, and not one for each of its cameras."""
-    judged = judges()
-    known = set(Trouble.objects.filter(ended_at=None).values_list("key", flat=True))
-    for state in (one for one in present if one.key in FAULTS):
-        camera, key = state.camera, f"camera {state.camera.pk}"
-        if state.key == Outcome.UNANALYSED:
-            is_explained = Service.ANALYSIS in down or camera.task not in judged
-        elif camera.source == Source.PUSH or camera.source == Source.FOLDER:
-            is_explained = running < camera.patience.total_seconds()
-        else:
-            is_explained = False
-        is_explained |= state.key == OFFLINE and camera.source != Source.PUSH and Service.CAPTURE in down
-        if key in known or not is_explained:
-            detail = (state.key == OFFLINE and camera.watch.fault) or DETAILS[state.key]
-            yield Finding(key, f"{camera} is {state.title.lower()}", detail, camera)
+    source = state.camera.source
+    if state.key == Outcome.UNANALYSED:
+        return Service.ANALYSIS in down or not has_model
+    if state.key == OFFLINE and source != Source.PUSH and Service.CAPTURE in down:
+        return True
+    # These cannot be asked for a frame, so after a start they get their whole time.
+    return source in (Source.PUSH, Source.FOLDER) and running < state.camera.patience.total_seconds()
+
+
+def _is_blind_by_day(state: State) -> bool:
+    """As when a recorder sends black for a lost input, or a camera sticks in infrared."""
+    camera = state.camera
+    if state.key not in (Outcome.DARK, Outcome.COLOURLESS, Outcome.BLOCKED):
+        return False
+    blind_for = state.now - (camera.watch.seen_until or camera.created_at)
+    suns = [camera.sun_at(state.now - one) for one in (timedelta(), BLIND_BY_DAY)]
+    return blind_for > (
+        BLIND_BY_DAY if all(one is not None and one > HIGH_SUN for one in suns) else BLIND_ANY_TIME
+    )
 
 
 def _resources(present: list[State]) -> Iterator[Finding]:

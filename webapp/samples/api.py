@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import jpeg_response
-from webapp.samples import datasets, matching, pictures
+from webapp.samples import datasets, pictures, station_data
 from webapp.samples.filters import SampleFilter
 from webapp.samples.models import Dataset, Sample
 from webapp.samples.surroundings import surroundings
@@ -22,9 +22,26 @@ from webapp.weather.models import Station
 
 
 class StationSerializer(serializers.ModelSerializer):
+    moves_times = serializers.BooleanField(
+        default=False,
+        write_only=True,
+        help_text="The former zone was wrong: read the pictures and logs that were read in it again.",
+    )
+
     class Meta:
         model = Station
-        fields = ["id", "name", "timezone", "tolerance_minutes", "latitude", "longitude"]
+        fields = ["id", "name", "timezone", "tolerance_minutes", "latitude", "longitude", "moves_times"]
+
+    def create(self, validated_data: dict[str, Any]) -> Station:
+        del validated_data["moves_times"]
+        return super().create(validated_data)
+
+    def update(self, instance: Station, validated_data: dict[str, Any]) -> Station:
+        moves_times = validated_data.pop("moves_times", False)
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        station_data.save_station(instance, moves_times)
+        return instance
 
 
 class StationViewSet(viewsets.ModelViewSet):
@@ -36,14 +53,11 @@ class StationViewSet(viewsets.ModelViewSet):
     filterset_fields = ["name"]
     http_method_names = ["get", "post", "patch", "head", "options"]
 
-    def perform_update(self, serializer: serializers.BaseSerializer) -> None:
-        matching.rematch(serializer.save())
-
     @extend_schema(request=PushedReadingSerializer(many=True), responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["post"])
     def readings(self, request: Request, pk: str) -> Response:
         """Store one reading, or a list of them. Gives how many were `added` and `changed`."""
-        return Response(matching.push_readings(self.get_object(), pushed_readings(request)))
+        return Response(station_data.push_readings(self.get_object(), pushed_readings(request)))
 
 
 class DatasetSerializer(serializers.ModelSerializer):

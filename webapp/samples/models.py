@@ -1,8 +1,7 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Self
-from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator
@@ -144,7 +143,9 @@ class Sample(models.Model):
         max_length=32, blank=True, help_text="The time as the camera wrote it, in ISO 8601."
     )
     clock_source = models.CharField(
-        max_length=10, blank=True, choices=[("name", "File name"), ("exif", "EXIF")]
+        max_length=10,
+        blank=True,
+        choices=[("name", "File name"), ("exif", "EXIF"), ("pattern", "The user's pattern")],
     )
     captured_at = models.DateTimeField(
         null=True, help_text="Null unless both the time and its zone are known."
@@ -230,7 +231,7 @@ class Sample(models.Model):
         return self.own_weather or (self.reading.values if self.reading else {})
 
     def local_time(self, reader: User | None = None) -> datetime | None:
-        zone = self.station.display_zone if self.station else ZoneInfo("UTC")
+        zone = self.station.display_zone if self.station else UTC
         return self.captured_at and self.captured_at.astimezone(reader.zone_at(zone) if reader else zone)
 
     def time_text(self, reader: User | None = None) -> str:

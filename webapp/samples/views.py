@@ -5,13 +5,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.access import requires
 from webapp.accounts.models import Role
-from webapp.samples import datasets, matching
+from webapp.core.pages import errors_into
+from webapp.samples import datasets, station_data
 from webapp.samples.forms import StationForm
 from webapp.weather import charts
+from webapp.weather.blocks import Block
 from webapp.weather.models import Station
 from webapp.weather.zones import zone_names
 
-CHARTED_READINGS = 3000
+IMPORTS_LISTED = 50
 
 
 @requires(Role.METEOROLOGIST)
@@ -28,18 +30,20 @@ def overview(request: HttpRequest) -> HttpResponse:
 def station_detail(request: HttpRequest, pk: int) -> HttpResponse:
     form = StationForm(request.POST or None, instance=get_object_or_404(Station, pk=pk))
     if form.is_valid():
-        matching.rematch(form.save())
-        messages.success(request, "The station is saved, and its images are matched to readings again.")
-        return redirect(form.instance)
+        with errors_into(form):
+            station_data.save_station(form.instance, form.cleaned_data["former_zone"] == "wrong")
+            messages.success(request, "The station is saved, and its images are matched to readings again.")
+            return redirect(form.instance)
     # A refused form has already written into its instance.
     station = Station.objects.get(pk=pk)
-    readings = list(station.readings.order_by("-time_utc")[:CHARTED_READINGS])[::-1]
+    readings = list(station.readings.order_by("-time_utc").values()[: charts.MAX_POINTS])
     context = {
         "station": station,
         "form": form,
         "zones": zone_names(),
         "charted": len(readings),
-        "history": readings and charts.history(station, readings),
+        "history": readings and charts.history(Block.of_rows(readings), station.display_zone),
+        "imports": station.imports.select_related("user")[:IMPORTS_LISTED],
         "counts": station.samples.aggregate(images=Count("id"), matched=Count("reading")),
     }
     return render(request, "samples/station.html", context)

@@ -1,14 +1,14 @@
 """The station log that `predict` matches pictures to."""
 
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from PIL import Image
 
 from ml.errors import InputError
 from webapp.importing.capture_time import capture_time
+from webapp.weather.logs.mapping import Mapping
 from webapp.weather.logs.reader import read_log
 from webapp.weather.logs.times import ZoneNeeded
 from webapp.weather.models import DEFAULT_TOLERANCE_MINUTES
@@ -19,12 +19,12 @@ from webapp.weather.zones import to_utc
 class WeatherFile:
     """One station's log. If neither it nor the pictures state a zone, they are taken to share one clock."""
 
-    def __init__(self, path: Path, zone: ZoneInfo | None) -> None:
-        self.zone, self.is_zoneless = zone, False
+    def __init__(self, path: Path, zone: tzinfo | None, mapping: Mapping | None = None) -> None:
+        self.zone, self.is_zoneless, self.mapping = zone, False, mapping
         try:
             readings = self._read(path)
         except ZoneNeeded:
-            self.zone, self.is_zoneless = ZoneInfo("UTC"), True
+            self.zone, self.is_zoneless = UTC, True
             readings = self._read(path)
         if len({reading["station"] for reading in readings}) > 1:
             raise InputError(f"{path} holds several stations. Give a log of the pictures' station alone.")
@@ -33,7 +33,7 @@ class WeatherFile:
 
     def _read(self, path: Path) -> list[dict[str, Any]]:
         with path.open("rb") as file:
-            return read_log(file, "station", self.zone).readings
+            return read_log(file, "station", self.zone, self.mapping).readings
 
     def reading_for(self, path: Path, picture: Image.Image) -> dict[str, Any]:
         if not (taken := capture_time(path.absolute().as_posix(), picture)):

@@ -1,14 +1,14 @@
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from astral import Observer, sun
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.weather.variables import VARIABLES
-from webapp.weather.zones import validate_zone
+from webapp.weather.zones import validate_zone, zone_named
 
 DEFAULT_TOLERANCE_MINUTES = 30
 
@@ -56,8 +56,8 @@ class Station(models.Model):
         return reverse("station", args=[self.pk])
 
     @property
-    def display_zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone or "UTC")
+    def display_zone(self) -> tzinfo:
+        return zone_named(self.timezone) or UTC
 
     @property
     def tolerance(self) -> timedelta:
@@ -80,6 +80,10 @@ class Reading(models.Model):
     sea_level_pressure_hpa = models.FloatField(null=True)
     altimeter_hpa = models.FloatField(null=True)
     wind_speed_ms = models.FloatField(null=True)
+    wind_direction_deg = models.FloatField(null=True)
+    wind_gust_ms = models.FloatField(null=True)
+    visibility_m = models.FloatField(null=True)
+    dust_observed = models.TextField(null=True, help_text="METAR's codes. Empty if none was seen.")  # noqa: DJ001
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["station", "time_utc"], name="one_reading_per_time")]
@@ -97,3 +101,39 @@ class Reading(models.Model):
     @property
     def values(self) -> dict[str, float | None]:
         return {name: getattr(self, name) for name in VARIABLES}
+
+
+class LogImport(models.Model):
+    """One station's part of an imported log. See journal.py."""
+
+    station = models.ForeignKey(Station, models.CASCADE, related_name="imports")
+    batch = models.UUIDField(db_index=True, help_text="Shared by the stations of one file.")
+    name = models.CharField(max_length=250)
+    signature = models.CharField(max_length=64, help_text="Of the file's headings.")
+    assumed_zone = models.CharField(max_length=64, blank=True, help_text="Set if the file stated none.")
+    readings = models.PositiveIntegerField()
+    first_time = models.DateTimeField()
+    last_time = models.DateTimeField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SavedMapping(models.Model):
+    """For a station's files that have the same headings. A station may have several kinds of file."""
+
+    station = models.ForeignKey(Station, models.CASCADE, related_name="mappings", db_index=False)
+    signature = models.CharField(max_length=64)
+    mapping = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["station", "signature"], name="one_mapping")]
+
+    def __str__(self) -> str:
+        return f"A mapping for {self.station}"

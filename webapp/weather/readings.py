@@ -1,66 +1,106 @@
-"""Storing readings. Rows merge by time: a new value replaces an old one, and an absent one erases nothing."""
+"""Storing readings, and looking them up."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import connection
+import numpy as np
+from django.db import connection, transaction
+from django.db.models import Max, Min, QuerySet
 
+from ml.streams import batched
+from webapp.weather.blocks import Block, as_times, blank, present
 from webapp.weather.models import Reading, Station
 from webapp.weather.nearest import nearest
-from webapp.weather.variables import VARIABLES
+from webapp.weather.variables import DUST, STORED
 
-Values = tuple[float | None, ...]
-
-UPSERT = "INSERT INTO {table} (station_id, time_utc, {columns}) VALUES (%s, %s{marks}) {merge}".format(
-    table=Reading._meta.db_table,
-    columns=", ".join(VARIABLES),
-    marks=", %s" * len(VARIABLES),
-    merge="ON CONFLICT (station_id, time_utc) DO UPDATE SET "
-    + ", ".join(f"{name} = COALESCE(excluded.{name}, {Reading._meta.db_table}.{name})" for name in VARIABLES),
-)
+# Labels and cameras wait for each transaction, which this keeps to about a third of a second.
+ROWS_AT_ONCE = 40_000
 
 
 @dataclass(frozen=True)
 class Changes:
-    rows: list[tuple[Any, ...]]  # The time and values of each reading that is new or differs.
+    before: Block  # What was stored at the given times.
+    rows: Block  # The given rows that are new or differ.
     changed_ids: set[int]
 
     @property
     def added(self) -> int:
-        return len(self.rows) - len(self.changed_ids)
+        return len(self.rows.times) - len(self.changed_ids)
 
 
-def compare(station_name: str, rows: list[dict[str, Any]]) -> Changes:
+def stored_at(station: Station, like: Block) -> tuple[Block, np.ndarray]:
+    """The stored values at the times and in the columns of `like`, and each reading's id, or 0."""
+    result = Block(like.times, {name: blank(name, len(like.times)) for name in like.columns})
+    ids = np.zeros(len(like.times), dtype=np.int64)
+    rows = station.readings.filter(time_utc__range=like.span).values_list("id", "time_utc", *like.columns)
+    for batch in batched(rows.iterator(), ROWS_AT_ONCE):
+        own_ids, moments, *columns = zip(*batch, strict=True)
+        places = np.searchsorted(like.times, times := as_times(moments))
+        found = like.times[places] == times
+        ids[places[found]] = np.array(own_ids)[found]
+        for target, values in zip(result.columns.values(), columns, strict=True):
+            target[places[found]] = np.array(
+                [np.nan if one is None else one for one in values], target.dtype
+            )[found]
+    return result, ids
+
+
+def compare(station: Station, given: Block) -> Changes:
     """The slow half of storing, which needs no write lock."""
-    merged: dict[datetime, Values] = {}
-    for row in rows:
-        time, values = row["time_utc"], tuple(map(row.get, VARIABLES))
-        merged[time] = _merge(merged[time], values) if time in merged else values
-    stored = Reading.objects.filter(station__name=station_name, time_utc__range=(min(merged), max(merged)))
-    changed_ids = set()
-    for reading_id, time, *old in stored.values_list("id", "time_utc", *VARIABLES).iterator():
-        if time in merged and _merge(tuple(old), merged[time]) == tuple(old):
-            del merged[time]
-        elif time in merged:
-            changed_ids.add(reading_id)
-    adapt = connection.ops.adapt_datetimefield_value
-    return Changes([(adapt(time), *values) for time, values in merged.items()], changed_ids)
+    before, ids = stored_at(station, given)
+    differs = np.any(
+        [present(one) & (one != before.columns[name]) for name, one in given.columns.items()], axis=0
+    )
+    return Changes(before, given.take(differs), set(ids[differs & (ids > 0)].tolist()))
 
 
-def store(station: Station, changes: Changes) -> None:
-    with connection.cursor() as cursor:
-        cursor.executemany(UPSERT, [(station.pk, *row) for row in changes.rows])
+def write(station: Station, block: Block, erases: bool = False) -> None:
+    """An absent value leaves the stored one as it is, unless it `erases`."""
+    table, names = Reading._meta.db_table, list(block.columns)
+    values = (
+        f"excluded.{name}" if erases else f"COALESCE(excluded.{name}, {table}.{name})" for name in names
+    )
+    statement = (
+        f"INSERT INTO {table} (station_id, time_utc, {', '.join(names)}) VALUES (%s, "
+        f"%s{', %s' * len(names)}) "
+        f"ON CONFLICT (station_id, time_utc) DO UPDATE SET {', '.join(map('{} = {}'.format, names, values))}"
+    )
+    for start in range(0, len(block.times), ROWS_AT_ONCE):
+        rows = list(_rows(station, block.take(slice(start, start + ROWS_AT_ONCE))))
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.executemany(statement, rows)
 
 
-def weather_at(station: Station, time: datetime) -> dict[str, float | None]:
-    """The values of the nearest reading within the station's tolerance."""
+def _rows(station: Station, block: Block) -> Iterator[tuple[Any, ...]]:
+    columns = (np.where(present(one), one, np.array(None)).tolist() for one in block.columns.values())
+    # As Django writes a time in UTC.
+    return zip([station.pk] * len(block.times), map(str, block.times.tolist()), *columns, strict=True)
+
+
+def emptied(station: Station, span: tuple[datetime, datetime]) -> QuerySet[Reading]:
+    return station.readings.filter(time_utc__range=span, **dict.fromkeys(STORED))
+
+
+def weather_at(station: Station, time: datetime) -> dict[str, Any]:
+    """All of the nearest reading within the station's tolerance."""
     span = (time - station.tolerance, time + station.tolerance)
     near = station.readings.filter(time_utc__range=span).order_by("time_utc")
     sides = [*near.filter(time_utc__lte=time).reverse()[:1], *near.filter(time_utc__gt=time)[:1]]
     index = nearest([one.time_utc for one in sides], time, station.tolerance)
-    return {} if index is None else sides[index].values
+    return {} if index is None else {name: getattr(sides[index], name) for name in STORED}
 
 
-def _merge(old: Values, new: Values) -> Values:
-    return tuple(before if after is None else after for before, after in zip(old, new, strict=True))
+def worst_between(station: Station, start: datetime, end: datetime) -> dict[str, Any]:
+    """The strongest wind, the lowest visibility and all dust reported, with the tolerance on either side."""
+    during = station.readings.filter(time_utc__range=(start - station.tolerance, end + station.tolerance))
+    worst = during.aggregate(wind=Max("wind_speed_ms"), gust=Max("wind_gust_ms"), sight=Min("visibility_m"))
+    reports = list(during.exclude(dust_observed=None).order_by("time_utc").values_list(DUST, flat=True))
+    codes = " ".join(dict.fromkeys(" ".join(reports).split())) if reports else None
+    return {
+        "wind_speed_ms": worst["wind"],
+        "wind_gust_ms": worst["gust"],
+        "visibility_m": worst["sight"],
+        DUST: codes,
+    }

@@ -1,11 +1,18 @@
 // The reader's choices, and the sound for a new event.
 const choices = document.getElementById("display");
-choices.addEventListener("change", () => choices.submit());
-
 const newestEvent = () => Number(document.querySelector("[data-newest-event]")?.dataset.newestEvent ?? 0);
-const audio = choices.elements.hears_events.checked ? new AudioContext() : null;
 const title = document.title;
 let heard = newestEvent();
+let audio = null;
+
+function followChoice() {
+  audio?.close();
+  audio = choices.elements.hears_events.checked ? new AudioContext() : null;
+  audio?.addEventListener("statechange", showMuted);
+  setTimeout(showMuted, 500);
+}
+
+const showMuted = () => (document.getElementById("muted").hidden = audio?.state !== "suspended");
 
 function ring() {
   [880, 660, 880, 660].forEach((frequency, beat) => {
@@ -21,14 +28,17 @@ function look() {
   document.title = newest ? `Sandstorm · ${title}` : title;
   if (newest > heard && audio) ring();
   heard = Math.max(heard, newest);
+  // Plotly is loaded only by a page that begins with a chart.
+  if (document.querySelector(".chart") && !document.querySelector("[src*=plotly]")) location.reload();
 }
 
 look();
+followChoice();
 document.addEventListener("htmx:afterSettle", look);
-if (audio) {
-  const showState = () => (document.getElementById("muted").hidden = audio.state === "running");
-  audio.addEventListener("statechange", showState);
-  setTimeout(showState, 500);
-  // Not at the press: hiding the note would move whatever is being clicked.
-  for (const name of ["click", "keyup"]) addEventListener(name, () => audio.resume());
-}
+// Not at the press: hiding the note would move whatever is being clicked.
+for (const name of ["click", "keyup"]) addEventListener(name, () => audio?.resume());
+// The page's next refresh shows the choice, and a comment that is being typed stays.
+choices.addEventListener("change", () => {
+  fetch(choices.action, { method: "POST", body: new FormData(choices), keepalive: true });
+  followChoice();
+});

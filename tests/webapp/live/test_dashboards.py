@@ -16,7 +16,7 @@ from plotly.graph_objects import Figure
 from tests.cameras import write_video
 from tests.webapp.helpers import figure, import_log, work_off_queue
 from tests.webapp.live.helpers import add_camera, add_history
-from webapp.monitoring.days import on_the_clock
+from webapp.core.charts import on_the_clock
 
 
 def traces(page, name):
@@ -52,8 +52,12 @@ def test_a_long_span_keeps_a_brief_peak_and_leaves_gaps_open(watch, camera, view
 
 def test_many_readings_are_sampled_evenly(watch, camera, viewer):
     times = (watch.now - timedelta(minutes=one) for one in range(6000))
-    import_log("time,wind\n" + "\n".join(f"{time:%Y-%m-%d %H:%M},{time.hour}" for time in times))
-    wind = traces(viewer.get(f"{camera.get_absolute_url()}?span=7d"), "history")["Wind"]
+    import_log("time,wind\n" + "\n".join(f"{time:%Y-%m-%d %H:%M:%S},{time.hour}" for time in times))
+    hours = (watch.now - timedelta(hours=one, seconds=-1) for one in range(1, 50))
+    import_log("time,humidity\n" + "\n".join(f"{time:%Y-%m-%d %H:%M:%S},9" for time in hours))
+    found = traces(viewer.get(f"{camera.get_absolute_url()}?span=7d"), "history")
+    assert found["Humidity"].y == (9,) * 49
+    wind = found["Wind"]
     assert 550 < len(wind.x) < 650
     assert list(wind.y) == [(int(time[11:13]) - 8) % 24 for time in wind.x]
 

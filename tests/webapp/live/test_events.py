@@ -57,6 +57,24 @@ def test_one_storm_is_one_event_one_alarm_and_one_all_clear(watch, camera, hook,
     assert len(overlay["z"]) == 16
 
 
+def test_an_event_shows_the_worst_that_its_station_reported(watch, camera, viewer):
+    reports = (
+        ("0600 BLDU", "010600Z 27020G30KT"),
+        ("0200 +DS", "010630Z 27025G40KT"),
+        ("0050 SS", "010900Z 27050KT"),
+    )
+    import_log("\n".join(f"2026-05-01 METAR ZWSH {when} {sight} 30/05 Q1001" for sight, when in reports))
+    watch.show(camera, STORM)
+    viewer.post("/accounts/display/", {"clock": "utc", "wind_unit": "kt"})
+    reported = dict(viewer.get("/monitor/live/events/1/").context["reported"])
+    assert reported == {
+        "Wind": "25.0 kt",
+        "Gust": "40.0 kt",
+        "Visibility": "200 m",
+        "Dust reported": "BLDU +DS",
+    }
+
+
 def test_an_event_outlasts_a_restart_of_the_analysis(watch, camera, hook):
     for text in ("##", "##", "....", "...."):
         watch.analysis = Analysis()
@@ -64,7 +82,7 @@ def test_an_event_outlasts_a_restart_of_the_analysis(watch, camera, hook):
     assert hook.titles == ["Sandstorm at Gate", "All clear at Gate"]
 
 
-@pytest.mark.parametrize("loss", ["dark", "colourless", "night", "frozen", "offline"])
+@pytest.mark.parametrize("loss", ["dark", "colourless", "blocked", "night", "frozen", "offline"])
 def test_losing_sight_is_named_and_is_never_an_all_clear(watch, hook, viewer, loss):
     camera, same = add_camera(latitude=39.5, longitude=76), shot("clear")
     watch.show(camera, STORM)
@@ -73,7 +91,13 @@ def test_losing_sight_is_named_and_is_never_an_all_clear(watch, hook, viewer, lo
         if loss != "offline":
             frames.receive(
                 camera,
-                {"dark": shot("dark"), "colourless": shot("grey"), "frozen": same}.get(loss) or shot("clear"),
+                {
+                    "dark": shot("dark"),
+                    "colourless": shot("grey"),
+                    "blocked": shot("covered"),
+                    "frozen": same,
+                }.get(loss)
+                or shot("clear"),
             )
         watch.wait(minutes=1)
     assert state_of(camera).key == loss
@@ -82,6 +106,35 @@ def test_losing_sight_is_named_and_is_never_an_all_clear(watch, hook, viewer, lo
         "Sight of the sandstorm at Gate is lost"
     ]
     assert "No storm" not in viewer.get("/monitor/").text
+
+
+@pytest.mark.parametrize("verdict", ["false", "confirm"])
+def test_a_storm_after_a_night_without_sight_is_a_new_event(watch, camera, hook, meteorologist, verdict):
+    watch.show(camera, STORM)
+    act(meteorologist, verdict)
+    watch.wait(hours=12)
+    assert ("expires" in cap(meteorologist)) == (verdict == "confirm")
+    watch.show(camera, ".." + STORM)
+    assert [(one.is_open, one.is_cleared) for one in Event.objects.all()] == [(True, False), (False, False)]
+    assert hook.titles.count("Sandstorm at Gate") == 2
+    assert not any("clear" in one or "closed" in one for one in hook.titles)
+
+
+def test_an_unsent_all_clear_does_not_follow_the_next_storms_alarm(watch, camera, hook):
+    watch.show(camera, STORM)
+    hook.refusals = 1000
+    watch.show(camera, CLEAR + STORM)
+    hook.refusals = 0
+    watch.show(camera, "######")
+    assert hook.titles == ["Sandstorm at Gate"] * 2
+
+
+def test_two_cached_pictures_in_turn_give_no_all_clear(watch, camera):
+    watch.show(camera, STORM)
+    for content in [shot("clear"), shot("clear")] * 6:
+        frames.receive(camera, content)
+        watch.wait(minutes=1)
+    assert (state_of(camera).key, Event.objects.get().is_open) == ("frozen", True)
 
 
 def test_a_frozen_storm_is_no_persistence(watch, camera):

@@ -4,6 +4,7 @@ import os
 import socket
 import threading
 import time
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -14,6 +15,7 @@ from ml.images import decode
 from tests.cameras import PASSWORD, USER, rtsp_server, shot, view, write_video
 from tests.pictures import write
 from tests.webapp.live.helpers import add_camera
+from webapp.monitoring.capture import Poller
 from webapp.monitoring.models import Camera
 from webapp.monitoring.sources import http, limits
 from webapp.monitoring.sources.addresses import Login
@@ -112,7 +114,7 @@ def test_link_local_is_refused_behind_a_name_and_after_a_redirect(monkeypatch, n
         "http://camera.test/inside.test",
     ):
         with pytest.raises(InputError, match="Link-local"):
-            http.grab(Login(address, "", ""), True, httpx.MockTransport(redirect))
+            http.grab(Login(address, "", ""), True, transport=httpx.MockTransport(redirect))
     assert asked == [("192.0.2.1", "camera.test")] * 2
 
 
@@ -162,6 +164,22 @@ def test_a_folder_gives_each_new_file_once_it_has_settled(tmp_path):
     assert [names(), names(), names()] == [[], ["new.JPG"], []]
     write(tmp_path / "old0.jpg", content)
     assert [names(), names()] == [[], ["old0.jpg"]]
+
+
+def test_a_bad_file_or_an_empty_folder_costs_no_other_picture(tmp_path):
+    def in_this_thread(work, *given, **more):
+        result = work(*given, **more)
+        return SimpleNamespace(result=lambda: result)
+
+    camera = add_camera(source="folder", address=str(tmp_path))
+    poller = Poller(camera, SimpleNamespace(submit=in_this_thread))
+    poller._poll()
+    for number, content in enumerate([b"", shot("storm"), shot("storm")]):
+        write(tmp_path / f"2026/05/{number}.jpg", content)
+    for name in ("logs", "thumbs", "config"):
+        (tmp_path / name).mkdir()
+    poller._poll(), poller._poll()
+    assert camera.frames.count() == 2
 
 
 def test_the_data_folder_cannot_be_watched(settings):

@@ -16,8 +16,31 @@ def test_a_dead_camera_is_one_notice_however_it_flaps(watch, camera, hook):
         watch.wait(minutes=5)
         watch.show(camera, ".")
     assert hook.titles == ["Gate is offline"]
-    watch.show(camera, "..")
+    watch.show(camera, "........")
     assert hook.titles == ["Gate is offline", "Resolved: Gate is offline"]
+
+
+def test_a_camera_that_stays_black_by_day_is_told_and_nightfall_does_not_resolve_it(watch, hook):
+    camera = add_camera(latitude=39.5, longitude=76, interval_s=1800)
+    for _ in range(24):
+        frames.receive(camera, shot("dark"))
+        watch.wait(minutes=30)
+    assert (state_of(camera).key, hook.titles) == ("night", ["Gate cannot see"])
+
+
+def test_a_camera_slower_than_its_interval_still_raises_one_event(watch, camera, hook):
+    for _ in range(8):
+        watch.show(camera, "#")
+        watch.wait(minutes=4)
+    assert hook.titles.count("Sandstorm at Gate") == hook.titles.count("Gate is offline") == 1
+    assert len(hook.titles) == 4
+
+
+def test_a_slow_clock_is_named(watch, camera):
+    watch.wait(minutes=10)
+    frames.receive(camera, shot("clear"), watch.now - timedelta(minutes=5))
+    watch.tick()
+    assert "5 min after the time that they bear" in state_of(camera).fault
 
 
 def test_a_dead_analysis_is_one_notice_and_its_cameras_do_not_look_calm(watch, hook, viewer):

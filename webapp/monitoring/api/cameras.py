@@ -28,7 +28,7 @@ from webapp.monitoring.replays import Replay
 from webapp.monitoring.sources import limits
 from webapp.monitoring.sources.grabbing import try_out
 from webapp.monitoring.states import state_of
-from webapp.samples import matching
+from webapp.samples import station_data
 from webapp.samples.models import Dataset
 from webapp.weather.api import PushedReadingSerializer, pushed_readings
 
@@ -68,7 +68,7 @@ class CameraSerializer(serializers.ModelSerializer):
         state = state_of(instance)
         live = {
             "state": state.key,
-            "fault": state.camera.watch.fault,
+            "fault": state.fault,
             "frame": state.frame and FrameSerializer(state.frame).data,
             "frame_age_s": state.age,
             "event": state.event and state.event.pk,
@@ -169,7 +169,7 @@ class CameraViewSet(viewsets.ModelViewSet):
     @action(**PUSHED)
     def readings(self, request: Request, pk: str) -> Response:
         """Store one reading, or a list of them, for this camera's station."""
-        return Response(matching.push_readings(self.get_object().station, pushed_readings(request)))
+        return Response(station_data.push_readings(self.get_object().station, pushed_readings(request)))
 
     @extend_schema(parameters=[ReplaySerializer], responses=OpenApiTypes.OBJECT)
     @action(detail=True, read_role=Role.ADMIN)

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 from django.urls import reverse
 
@@ -9,6 +8,7 @@ from ml.tasks import CLASSES, SANDSTORM
 from webapp.accounts.models import User
 from webapp.core.charts import CLASS_COLOURS, Figure, axis, clock_text
 from webapp.monitoring.boards import Board
+from webapp.weather.zones import zone_named
 
 TIMELINE_IMAGES = 2000
 SPANS_IN_HOURS = (6, 24)
@@ -31,7 +31,7 @@ def timeline(board: Board, user: User) -> Figure | None:
     if not points:
         return None
     zones = {point.zone for point in points}
-    zone = user.zone_at(ZoneInfo((len(zones) == 1 and zones.pop()) or "UTC"))
+    zone = user.zone_at(zone_named((len(zones) == 1 and zones.pop()) or "") or UTC)
     is_storm = board.dataset.task == SANDSTORM.key
     traces = [
         _trace(key, [one for one in points if one.label == key], zone, is_storm) for key in board.counts
@@ -52,7 +52,7 @@ def timeline(board: Board, user: User) -> Figure | None:
     }
 
 
-def _opening_range(newest_first: Sequence[Point], zone: ZoneInfo) -> dict[str, list[str]]:
+def _opening_range(newest_first: Sequence[Point], zone: tzinfo) -> dict[str, list[str]]:
     """A busy camera opens on its last hours, and any other on all that it has."""
     times = [point.time for point in newest_first[:IMAGES_WORTH_A_SPAN]]
     for span in (timedelta(hours=hours) for hours in SPANS_IN_HOURS):
@@ -62,7 +62,7 @@ def _opening_range(newest_first: Sequence[Point], zone: ZoneInfo) -> dict[str, l
     return {}
 
 
-def _trace(key: str, points: Sequence[Point], zone: ZoneInfo, is_storm: bool) -> dict[str, Any]:
+def _trace(key: str, points: Sequence[Point], zone: tzinfo, is_storm: bool) -> dict[str, Any]:
     title, address = CLASSES[key].title, reverse("prediction", args=[0]).replace("/0/", "/{}/")
     return {
         "type": "scatter",

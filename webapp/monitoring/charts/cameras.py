@@ -1,25 +1,22 @@
 """One camera through time."""
 
 from collections.abc import Iterable, Sequence
+from datetime import tzinfo
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ml.monitoring.events import Rule
 from ml.tasks import CLASSES, TASKS
-from webapp.core.charts import CLASS_COLOURS, LINE_COLOUR, Figure, axis, clock_text, number
-from webapp.core.database import spread_over_time
-from webapp.monitoring import days
+from webapp.core.charts import CLASS_COLOURS, LINE_COLOUR, Figure, axis, clock_text, number, on_the_clock
 from webapp.monitoring.models import Camera
 from webapp.monitoring.models.frames import outcome_title
-from webapp.monitoring.series import Series
+from webapp.monitoring.series import Series, weather_series
 from webapp.monitoring.spans import Span
-from webapp.weather.variables import VARIABLES, as_shown
+from webapp.weather.variables import MEASURES, PRESSURES, as_shown
 
 GREY, STORM = "#8a8f98", CLASS_COLOURS["sandstorm"]
-MAX_READINGS = 1000
-PRESSURES = ("station_pressure_hpa", "sea_level_pressure_hpa", "altimeter_hpa")
+HOUR = 3600
 NOT_ASSESSED, BELOW_AXIS = "Not assessed", -0.1
 PROBABILITY_AXIS = axis(
     "Probability of sandstorm", tickvals=[0, 0.25, 0.5, 0.75, 1], tickformat=".0%", range=[-0.17, 1.05]
@@ -27,11 +24,11 @@ PROBABILITY_AXIS = axis(
 Trace = dict[str, Any]
 
 
-def clocks(times: np.ndarray, zone: ZoneInfo) -> np.ndarray:
-    return np.datetime_as_string(days.on_the_clock(times, zone))
+def clocks(times: np.ndarray, zone: tzinfo) -> np.ndarray:
+    return np.datetime_as_string(on_the_clock(times, zone))
 
 
-def history(camera: Camera, span: Span, series: Series, zone: ZoneInfo, wind_unit: str) -> Figure:
+def history(camera: Camera, span: Span, series: Series, zone: tzinfo, wind_unit: str) -> Figure:
     """What the camera saw, above the station's wind, humidity and pressure."""
     figure = observations(camera, span, series, zone)
     weather, layout = _weather(camera, span, zone, wind_unit), figure["layout"]
@@ -47,10 +44,10 @@ def history(camera: Camera, span: Span, series: Series, zone: ZoneInfo, wind_uni
     return figure
 
 
-def observations(camera: Camera, span: Span, series: Series, zone: ZoneInfo) -> Figure:
+def observations(camera: Camera, span: Span, series: Series, zone: tzinfo) -> Figure:
     times = clocks(series.times, zone)
     # A point that stands for many frames leads to a closer look at them.
-    closer = "6h" if series.step else span.name
+    closer = span.name if not series.step else "6h" if camera.interval_s >= 10 else "1h"
     links = np.array(
         [f"{camera.get_absolute_url()}?span={closer}&at={int(one)}" for one in series.times], dtype=str
     )
@@ -144,28 +141,28 @@ def _sky_type(key: str, rows: np.ndarray, series: Series, times: np.ndarray, lin
     }
 
 
-def _weather(camera: Camera, span: Span, zone: ZoneInfo, wind_unit: str) -> list[tuple[str, Trace]]:
-    readings = spread_over_time(camera.station.readings.all(), "time_utc", span.start, span.end, MAX_READINGS)
-    times = clocks(np.array([one.time_utc.timestamp() for one in readings]), zone)
-    values = {name: np.array([getattr(one, name) for one in readings], dtype=float) for name in VARIABLES}
-    measured = [name for name in VARIABLES if np.isfinite(values[name]).any()]
-    pressure = next((name for name in PRESSURES if name in measured), None)
+def _weather(camera: Camera, span: Span, zone: tzinfo, wind_unit: str) -> list[tuple[str, Trace]]:
+    found = weather_series(camera.station, span.start, span.end)
+    pressure = next((name for name in PRESSURES if name in found), "")
     panels = []
-    for name in (name for name in ("wind_speed_ms", "humidity_pct", pressure) if name in measured):
-        assert name
-        (factor, unit), present = as_shown(name, wind_unit), np.isfinite(values[name])
+    for name in (
+        name for name in ("wind_speed_ms", "humidity_pct", pressure, "visibility_m") if name in found
+    ):
+        (seconds, values), (factor, unit) = found[name], as_shown(name, wind_unit)
+        steps, times = np.diff(seconds), clocks(seconds, zone)
+        gaps = np.flatnonzero(steps > max(4 * np.median(steps) if len(steps) else 0, HOUR)) + 1
         trace = {
             "type": "scatter",
-            "mode": "lines" if present.sum() > 100 else "lines+markers",
-            "name": VARIABLES[name].title,
+            "mode": "lines" if len(times) > 100 else "lines+markers",
+            "name": MEASURES[name].title,
             "showlegend": False,
-            "x": times[present].tolist(),
-            "y": _listed(values[name][present] * factor),
+            "x": np.insert(times, gaps, times[gaps]).tolist(),
+            "y": _listed(np.insert(values * factor, gaps, np.nan)),
             "line": {"color": LINE_COLOUR, "width": 1.5},
             "marker": {"size": 4},
             "hovertemplate": f"%{{y:.1f}} {unit}<br>%{{x}}<extra></extra>",
         }
-        panels.append((f"{VARIABLES[name].title.replace(' ', '<br>')}<br>({unit})", trace))
+        panels.append((f"{MEASURES[name].title.replace(' ', '<br>')}<br>({unit})", trace))
     return panels
 
 

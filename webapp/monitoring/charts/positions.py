@@ -19,7 +19,7 @@ MARKERS = {
     "blind": ("Cannot see", "#8a8f98", "circle-open"),
     "fault": ("Out of order", "#8a8f98", "x"),
 }
-MAX_NAMED, MAX_LATITUDE = 25, 85
+MAX_LATITUDE = 85
 LEAST_SIDE, TILES_ACROSS = 1 / 2000, 3
 STEPS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 45, 90)
 
@@ -28,15 +28,24 @@ def positions(states: Sequence[State]) -> Figure | None:
     placed = [(one, *_projected(*one.camera.position)) for one in states if one.camera.position]
     if not placed:
         return None
+    points = np.array([one[1:] for one in placed])
+    # The chart is about twice as wide as it is high.
+    centre, side = (
+        (points.min(axis=0) + points.max(axis=0)) / 2,
+        max(*np.ptp(points, axis=0) * (0.8, 1.4), LEAST_SIDE),
+    )
+    # Names would pile up where cameras stand close together. Hovering still gives them.
+    is_near = (abs(points[:, None] - points) < side * np.array([0.25, 0.06])).all(axis=2)
+    named = {one.camera for (one, _, _), near in zip(placed, is_near, strict=True) if near.sum() == 1}
     traces = [
         {
             "type": "scatter",
-            "mode": "markers+text" if len(placed) <= MAX_NAMED else "markers",
+            "mode": "markers+text",
             "name": name,
             "x": [x for _, x, _ in own],
             "y": [y for _, _, y in own],
             # Plotly would take a tag in a name for markup.
-            "text": [escape(one.camera.name, quote=False) for one, _, _ in own],
+            "text": [escape(one.camera.name, quote=False) * (one.camera in named) for one, _, _ in own],
             "hovertext": [f"{escape(one.camera.name, quote=False)}: {one.title}" for one, _, _ in own],
             "hoverinfo": "text",
             "textposition": "top center",
@@ -46,11 +55,6 @@ def positions(states: Sequence[State]) -> Figure | None:
         for tone, (name, colour, symbol) in reversed(MARKERS.items())
         if (own := [one for one in placed if one[0].tone == tone])
     ]
-    points = np.array([one[1:] for one in placed])
-    centre, side = (
-        (points.min(axis=0) + points.max(axis=0)) / 2,
-        max(np.ptp(points, axis=0).max() * 1.4, LEAST_SIDE),
-    )
     step = next((one for one in STEPS if one >= side * 360 / 6), 90)
     longitude, latitude = (
         centre[0] * 360 - 180,
@@ -58,7 +62,7 @@ def positions(states: Sequence[State]) -> Figure | None:
     )
     east, north = (round(one / step) * step + step * np.arange(-20, 21) for one in (longitude, latitude))
     east, north = east[abs(east) <= 180], north[abs(north) <= MAX_LATITUDE]
-    x_axis = _degrees("Longitude (°E)", east, [_projected(0, one)[0] for one in east], centre[0], side)
+    x_axis = _degrees("Longitude (°E)", east, [_projected(0, one)[0] for one in east], centre[0], 2 * side)
     y_axis = _degrees("Latitude (°N)", north, [_projected(one, 0)[1] for one in north], centre[1], -side)
     layout = {"height": 420, "showlegend": True, "xaxis": x_axis, "yaxis": y_axis | {"scaleanchor": "x"}}
     return {

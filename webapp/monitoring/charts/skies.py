@@ -3,14 +3,13 @@
 import calendar
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, Self
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from ml.tasks import SKY
-from webapp.core.charts import CLASS_COLOURS, Figure, axis, class_shares
+from webapp.core.charts import CLASS_COLOURS, Figure, axis, class_shares, on_the_clock
 from webapp.monitoring import days
 from webapp.monitoring.models import Camera
 
@@ -24,9 +23,9 @@ class Census:
     counts: np.ndarray  # (quarters, sky types)
 
     @classmethod
-    def of(cls, cameras: Sequence[Camera], start: datetime, end: datetime, zone: ZoneInfo) -> Self:
+    def of(cls, cameras: Sequence[Camera], start: datetime, end: datetime, zone: tzinfo) -> Self:
         times, values = days.quarters(cameras, start, end)
-        return cls(days.on_the_clock(times, zone), values[:, days.columns(SKY.class_keys)])
+        return cls(on_the_clock(times, zone), values[:, days.columns(SKY.class_keys)])
 
     def by(self, groups: np.ndarray, length: int) -> np.ndarray:
         return np.stack([np.bincount(groups, one, length) for one in self.counts.T], axis=1)

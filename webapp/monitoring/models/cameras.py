@@ -116,6 +116,11 @@ class Camera(models.Model):
         return timedelta(seconds=3 * self.interval_s + 15)
 
     @property
+    def max_gap(self) -> timedelta:
+        """Frames further apart than this do not belong to one storm."""
+        return max(self.patience, timedelta(minutes=30))
+
+    @property
     def shown_address(self) -> str:
         return self.address if self.source == Source.FOLDER else without_secrets(self.address)
 
@@ -126,9 +131,12 @@ class Camera(models.Model):
                 return place.latitude, place.longitude
         return None
 
+    def sun_at(self, time: datetime) -> float | None:
+        return sun_elevation(*self.position, time) if self.position else None
+
     def is_night(self, time: datetime) -> bool:
-        position = self.position
-        return position is not None and sun_elevation(*position, time) < LOWEST_SUN[self.task]
+        sun = self.sun_at(time)
+        return sun is not None and sun < LOWEST_SUN[self.task]
 
 
 class Watch(models.Model):
@@ -138,6 +146,7 @@ class Watch(models.Model):
     fault = models.TextField(blank=True, help_text="Why the last attempt gave no picture.")
     received_until = models.DateTimeField(null=True, help_text="The time of the newest frame.")
     judged_until = models.DateTimeField(null=True, help_text="The time of the newest analysed frame.")
+    seen_until = models.DateTimeField(null=True, help_text="The time of the newest assessed frame.")
     frame = models.ForeignKey(
         "Frame", models.SET_NULL, null=True, related_name="+", help_text="The newest that was no repeat."
     )

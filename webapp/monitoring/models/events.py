@@ -22,6 +22,7 @@ class Event(models.Model):
         NOTHING = "nothing"
         OPEN = "open"
         UNSEEN = "unseen"
+        SEEN_AGAIN = "seen again"
         WITHDRAWN = "withdrawn"
         ALL = "all"
 
@@ -86,7 +87,7 @@ class Entry(models.Model):
         COMMENT = "comment", "Commented"
         CONFIRM = "confirm", "Confirmed"
         FALSE = "false", "Marked false"
-        END = "end", "Ended it unseen"
+        END = "end", "Ended unseen"
         CLEAR = "clear", "The camera saw it end"
 
     event = models.ForeignKey(Event, models.CASCADE, related_name="log")

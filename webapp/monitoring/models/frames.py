@@ -20,6 +20,7 @@ class Outcome(models.TextChoices):
     NIGHT = "night", "Night"
     DARK = "dark", "Too dark"
     COLOURLESS = "colourless", "Infrared or grey"
+    BLOCKED = "blocked", "View blocked"
     FROZEN = "frozen", "Frozen"
     UNANALYSED = "unanalysed", "Not analysed"
 

@@ -122,5 +122,5 @@ class Delivery(models.Model):
     @property
     def status(self) -> str:
         if self.sent_at or not self.attempts:
-            return "Sent" if self.sent_at else "Waiting"
+            return "Sent" if self.sent_at else "Waiting" if self.due_at else "Overtaken by a new alarm"
         return f"Failed {self.attempts}×, {'trying again' if self.due_at else 'given up'}"

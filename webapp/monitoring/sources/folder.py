@@ -1,19 +1,20 @@
 """The pictures that a camera writes into a folder. They are read, and never changed."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from heapq import nlargest
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ml.errors import InputError
-from webapp.importing.files import Incoming, is_clutter
+from webapp.core.archives import is_clutter
+from webapp.importing.files import Incoming
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 # Cameras start a folder for each day or hour, and an archive of years is too large to walk every second.
-NEWEST_FOLDERS, MAX_DEPTH = 3, 6
+NEWEST_FOLDERS, MAX_TRIED, MAX_DEPTH = 3, 12, 6
 MAX_AT_ONCE = 50
 
 
@@ -57,16 +58,21 @@ class Folder:
             raise InputError(f"The folder cannot be read: {error.strerror}.") from None
 
 
-def _pictures(folder: str, depth: int) -> Iterator[Found]:
-    folders = []
+def _pictures(folder: str, depth: int) -> list[Found]:
+    found, folders = [], []
     with os.scandir(folder) as entries:
         for entry in (one for one in entries if not is_clutter(one.name)):
             # Files come and go while they are listed.
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 if entry.is_dir():
                     folders.append((entry.stat().st_mtime_ns, entry.path))
                 elif entry.name.lower().endswith(SUFFIXES):
-                    yield Found(entry.stat().st_mtime_ns, entry.stat().st_size, entry.path)
-    for _, path in nlargest(NEWEST_FOLDERS if depth else 0, folders):
-        with suppress(OSError):
-            yield from _pictures(path, depth - 1)
+                    found.append(Found(entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    below = (_pictures_or_none(path, depth - 1) for _, path in nlargest(MAX_TRIED if depth else 0, folders))
+    return list(chain(found, *islice(filter(None, below), NEWEST_FOLDERS)))
+
+
+def _pictures_or_none(folder: str, depth: int) -> list[Found]:
+    with suppress(OSError):
+        return _pictures(folder, depth)
+    return []

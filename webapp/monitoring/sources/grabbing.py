@@ -20,7 +20,7 @@ def grab(camera: Camera) -> bytes:
         case Source.SNAPSHOT | Source.MJPEG:
             from webapp.monitoring.sources import http
 
-            return http.grab(login, camera.checks_certificate)
+            return http.grab(login, camera.checks_certificate, camera.source == Source.MJPEG)
         case Source.RTSP:
             from webapp.monitoring.sources import rtsp
 

@@ -3,7 +3,7 @@
 import re
 import ssl
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from functools import cache
 
 import httpx
@@ -13,7 +13,8 @@ from webapp.monitoring.sources import limits
 from webapp.monitoring.sources.addresses import Login, vetted
 
 MAX_REDIRECTS = 5
-JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
+JPEG_START, JPEG_END, START_OF_SCAN = b"\xff\xd8\xff", b"\xff\xd9", 0xDA
+SCHEME_BEGINS = re.compile(r",\s*(?=(?:Basic|Digest|Negotiate|NTLM)\b)", re.I)
 
 
 class Vetting(httpx.BaseTransport):
@@ -57,21 +58,36 @@ class AsAsked(httpx.DigestAuth):
             return
         if response.url.host != request.url.host:
             raise InputError("The camera redirects to another host, which asks for a password.")
-        if "digest" in response.headers.get("WWW-Authenticate", "").lower():
+        asked = response.headers.get("WWW-Authenticate", "")
+        if digest := next(filter(None, map(_digest_challenge, re.split(SCHEME_BEGINS, asked))), None):
+            response.headers["WWW-Authenticate"] = digest
             flow = super().auth_flow(response.request)
             next(flow)
             yield flow.send(response)
-        else:
+        elif "digest" not in asked.lower() or "basic" in asked.lower():
             yield next(self.basic.auth_flow(response.request))
 
 
-def grab(login: Login, checks_certificate: bool, transport: httpx.BaseTransport | None = None) -> bytes:
+def _digest_challenge(text: str) -> str:
+    """Tidied, if it is one that httpx can answer. Cameras offer several at once, with stray commas."""
+    fields = {name.lower(): value for name, value in re.findall(r'(\w+)=("[^"]*"|[^\s,]+)', text)}
+    is_known = fields.get("algorithm", "MD5").strip('"').upper().removesuffix("-SESS") in ("MD5", "SHA-256")
+    is_digest = text.strip().lower().startswith("digest")
+    return "Digest " + ", ".join(map("=".join, fields.items())) if is_digest and is_known else ""
+
+
+def grab(
+    login: Login,
+    checks_certificate: bool,
+    is_stream: bool = False,
+    transport: httpx.BaseTransport | None = None,
+) -> bytes:
     client = httpx.Client(
         transport=Vetting(
             transport or httpx.HTTPTransport(verify=_trust(checks_certificate), trust_env=False)
         ),
         auth=AsAsked(login.username, login.password) if login.username or login.password else None,
-        # Caches on the way would freeze the picture, and compression could unpack to any size.
+        # Caches on the way would freeze the picture.
         headers={"Cache-Control": "no-cache", "Accept-Encoding": "identity"},
         timeout=limits.SILENT_SECONDS,
         follow_redirects=True,
@@ -80,7 +96,7 @@ def grab(login: Login, checks_certificate: bool, transport: httpx.BaseTransport 
     )
     try:
         with client, client.stream("GET", login.address) as response:
-            return _picture(response)
+            return _picture(response, is_stream)
     except httpx.TimeoutException:
         raise InputError(limits.NO_ANSWER) from None
     except httpx.TooManyRedirects:
@@ -90,7 +106,7 @@ def grab(login: Login, checks_certificate: bool, transport: httpx.BaseTransport 
         raise InputError(
             "Its certificate is not trusted." if is_certificate else limits.NO_CONNECTION
         ) from None
-    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, KeyError, NotImplementedError):
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, KeyError, ValueError, NotImplementedError):
         raise InputError("The camera's answer broke off, or is not HTTP that can be followed.") from None
 
 
@@ -100,36 +116,31 @@ def _trust(checks_certificate: bool) -> ssl.SSLContext:
     return ssl.create_default_context() if checks_certificate else httpx.create_ssl_context(verify=False)
 
 
-def _picture(response: httpx.Response) -> bytes:
+def _picture(response: httpx.Response, is_stream: bool) -> bytes:
     if response.status_code in (401, 403):
         raise InputError(limits.LOGIN_REFUSED)
     if not response.is_success:
         raise InputError(f"The camera answered with HTTP status {response.status_code}.")
-    kind, content = response.headers.get("Content-Type", ""), bytearray()
-    boundary = re.search(r'^multipart/.*boundary="?-*([^";]+)', kind, re.I)
-    for chunk in _chunks(response):
+    is_stream |= response.headers.get("Content-Type", "").lower().startswith("multipart/")
+    content, deadline = bytearray(), time.monotonic() + limits.TOTAL_SECONDS
+    for chunk in response.iter_bytes():
         content += chunk
-        if boundary and (picture := _first_part(content, boundary[1].strip().encode())):
+        if is_stream and (picture := _first_jpeg(content)):
             return picture
+        if len(content) > limits.MAX_BYTES or time.monotonic() > deadline:
+            raise InputError(limits.TOO_LARGE if len(content) > limits.MAX_BYTES else limits.NO_ANSWER)
     return bytes(content)
 
 
-def _chunks(response: httpx.Response) -> Iterator[bytes]:
-    deadline = time.monotonic() + limits.TOTAL_SECONDS
-    for chunk in response.iter_raw():
-        if response.num_bytes_downloaded > limits.MAX_BYTES:
-            raise InputError(limits.TOO_LARGE)
-        if time.monotonic() > deadline:
-            raise InputError(limits.NO_ANSWER)
-        yield chunk
+def _first_jpeg(content: bytearray) -> bytes | None:
+    """By its own structure, as cameras get boundaries and lengths wrong.
 
-
-def _first_part(content: bytearray, boundary: bytes) -> bytes | None:
-    """The first end marker may be that of a thumbnail inside the picture."""
+    Its header is stepped through, since a thumbnail in there has an end marker too.
+    """
     if (start := content.find(JPEG_START)) < 0:
         return None
-    if stated := re.findall(rb"content-length: *(\d+)", content[:start], re.I):
-        end = start + int(stated[-1])
-        return bytes(content[start:end]) if len(content) >= end else None
-    ending = re.compile(JPEG_END + rb"[\0\r\n]*-*" + re.escape(boundary)).search(content, start)
-    return bytes(content[start : ending.start() + 2]) if ending else None
+    place = start + 2
+    while place + 4 <= len(content) and content[place] == 0xFF and content[place + 1] != START_OF_SCAN:
+        place += 1 if content[place + 1] == 0xFF else 2 + int.from_bytes(content[place + 2 : place + 4])
+    end = content.find(JPEG_END, place)
+    return bytes(content[start : end + 2]) if end > 0 else None

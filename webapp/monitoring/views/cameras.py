@@ -1,9 +1,8 @@
 """The dashboards of one camera, of one sky station, and the frames behind their charts."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 from urllib.parse import urlencode
-from zoneinfo import ZoneInfo
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -112,7 +111,7 @@ def frame_list(request: HttpRequest) -> HttpResponse:
     return render(request, "monitoring/frames.html", {"frames": found[:FRAMES_A_PAGE], "older": older})
 
 
-def _still(frame: Frame, zone: ZoneInfo) -> dict[str, Any]:
+def _still(frame: Frame, zone: tzinfo) -> dict[str, Any]:
     if frame.storm is not None:
         verdict = f"Sandstorm {probability(frame.storm)}"
     else:
@@ -134,5 +133,5 @@ def _day_in(request: HttpRequest) -> date | None:
         return None
 
 
-def _midnight(day: date, zone: ZoneInfo) -> datetime:
+def _midnight(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day, time(), zone)

@@ -15,7 +15,7 @@ from webapp.monitoring.models import Delivery, Event, Silence
 from webapp.monitoring.states import state_of
 from webapp.samples.models import Dataset
 from webapp.training.charts import maps_over
-from webapp.weather.readings import weather_at
+from webapp.weather.readings import weather_at, worst_between
 from webapp.weather.variables import in_words
 
 EVIDENCE_SHOWN = 24
@@ -32,12 +32,14 @@ def event_detail(request: HttpRequest, pk: int) -> HttpResponse:
     event = get_object_or_404(Event.objects.select_related("camera__station", "peak_frame"), pk=pk)
     evidence = list(event.evidence.order_by("time"))
     weather = event.weather or weather_at(event.camera.station, event.peak_frame.time)
+    reported = worst_between(event.camera.station, event.started_at, event.shown_until)
     context = {
         "event": event,
         "state": state_of(event.camera),
         "judge": Judge.numbered(event.model_id),
         "attention": _attention(event),
         "weather": in_words(weather, user_of(request).wind_unit),
+        "reported": in_words(reported, user_of(request).wind_unit),
         "evidence": evidence[:: len(evidence) // EVIDENCE_SHOWN + 1],
         "log": event.log.select_related("author"),
         "deliveries": Delivery.objects.filter(notice__event=event).select_related("notice", "channel"),

@@ -1,90 +1,180 @@
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import IO, Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from ml.errors import InputError
 from webapp.core.names import clean_name
-from webapp.weather.logs.columns import Columns
-from webapp.weather.logs.table import read_table
-from webapp.weather.logs.times import parse_times
-from webapp.weather.logs.values import parse_values
-from webapp.weather.variables import VARIABLES
+from webapp.weather.blocks import Block
+from webapp.weather.logs import times
+from webapp.weather.logs.cells import harmless, read_cells
+from webapp.weather.logs.layout import Layout, lay_out
+from webapp.weather.logs.mapping import NUMERIC, TIME_ROLES, Mapping, how_to_settle
+from webapp.weather.logs.measures import read_measures
+from webapp.weather.logs.tables import MAX_BYTES
+from webapp.weather.variables import DUST, STORED
+from webapp.weather.zones import zone_named
 
-MAX_BYTES = 200_000_000
+MAX_STATIONS = 2000
+GARBLED = "\N{REPLACEMENT CHARACTER}"
+NOT_UTF_8 = f"is not in UTF-8. Save it as CSV in UTF-8 if you can. {how_to_settle(encoding='gb18030')}"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Log:
-    # In file order: station, time_utc, and each variable or None.
-    readings: list[dict[str, Any]]
+    layout: Layout
+    # By line: station, time_utc without a zone, and the variables that it has.
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    units: dict[str, str] = field(default_factory=dict)
+    zone: str = ""  # In which its times were read. Empty if each states its own.
+    is_zone_its_own: bool = True
     # By line: why a row, or one value of it, was left out.
-    problems: dict[int, str]
-    notes: list[str]
+    problems: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def readings(self) -> list[dict[str, Any]]:
+        """In file order, with every variable or None."""
+        return records(self.table, self.table["time_utc"].dt.tz_localize("UTC").dt.to_pydatetime().tolist())
+
+    def blocks(self) -> Iterator[tuple[str, Block]]:
+        for name, rows in self.table.groupby("station", sort=False):
+            # Of two rows for one time the later counts, whichever way the file runs.
+            rows = rows[::-1] if times.is_newest_first(rows["time_utc"]) else rows
+            columns = {one: rows[one].to_numpy() for one in STORED if one in rows}
+            yield str(name), Block.merged(rows["time_utc"].to_numpy(), columns)
 
 
-def read_log(file: IO[bytes], station: str, zone: ZoneInfo | None) -> Log:
-    """`station` names the readings unless the log holds several; `zone` is for times that state none."""
-    content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise InputError(f"The log is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
-    columns, rows, problems = read_table(content)
-    table = pd.DataFrame({"station": _stations(rows, columns, station)}, rows.index)
-    time_text = _time_text(rows, columns)
-    table["time_utc"] = parse_times(time_text, table["station"], ZoneInfo("UTC") if columns.is_utc else zone)
-    for line, text in _by_line(time_text[table["time_utc"].isna()]):
-        problems[line] = (
-            f"{text!r} is not a date and time such as 2024-05-01 13:20, or daylight saving blurs it."
+def records(table: pd.DataFrame, moments: list[Any]) -> list[dict[str, Any]]:
+    columns: dict[str, Any] = {"station": table["station"].tolist(), "time_utc": moments}
+    for name in STORED:
+        values = (
+            table[name].astype(object).where(table[name].notna(), None).tolist()
+            if name in table
+            else [None] * len(table)
         )
-    for line in table.index[table["station"] == ""]:
-        problems[line] = "It names no station."
-    table = table[table["time_utc"].notna() & (table["station"] != "")].reindex(columns=[*table, *VARIABLES])
-    for name, column in columns.variables.items():
-        cells = rows.loc[table.index, column.position]
-        table[name], dropped = parse_values(cells, name, column)
-        for line, text in _by_line(cells[dropped]):
-            reason = f"{text!r} under {column.heading!r} is not a plausible value, and is left out."
-            problems[line] = f"{problems.get(line, '')} {reason}".strip()
-    table = table.dropna(subset=list(VARIABLES), how="all")
-    if table.empty:
-        first = f" Line {min(problems)}: {problems[min(problems)]}" if problems else ""
-        raise InputError(f"The log holds no usable reading.{first}")
-    return Log(_records(table), dict(sorted(problems.items())), _notes(columns))
+        columns[name] = [one if one is None else one.split() for one in values] if name == DUST else values
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _by_line(cells: pd.Series) -> list[tuple[int, str]]:
-    return list(zip(cells.index, cells, strict=True))
+def content_of(file: IO[bytes]) -> bytes:
+    return file.read(MAX_BYTES + 1)
 
 
-def _stations(rows: pd.DataFrame, columns: Columns, station: str) -> pd.Series | str:
-    names = set() if columns.station is None else set(rows[columns.station]) - {""}
-    if len(names) < 2:
+def read_log(file: IO[bytes], station: str, zone: tzinfo | None, mapping: Mapping | None = None) -> Log:
+    """`station` names the readings unless the log holds several; `zone` is for times that state none."""
+    mapping = mapping or Mapping()
+    return read_layout(lay_out(content_of(file), mapping), mapping, station, zone, None)
+
+
+def read_layout(
+    layout: Layout, mapping: Mapping, station: str, zone: tzinfo | None, station_zone: tzinfo | None
+) -> Log:
+    """All that is unclear is told at once."""
+    _check_roles(layout)
+    log, doubts = Log(layout, notes=list(layout.notes)), list[InputError]()
+    witness = layout.format.witness and layout.find(layout.format.witness)
+    cells, log.problems = read_cells(layout, layout.columns | ({"witness": witness} if witness else {}))
+    text = times.joined({role: cells[role] for role in TIME_ROLES if role in cells})
+    table = pd.DataFrame({"station": _stations(cells.get("station"), station)}, text.index)
+    is_timed = None
+    with _noting(doubts):
+        written = times.read_times(text, mapping.date_order or layout.date_order)
+        is_timed = written.clocks.notna()
+        used = _own_zone(layout, mapping, written, cells.get("witness"), zone)
+        log.is_zone_its_own, used = (
+            bool(used) or bool(written.is_utc[is_timed].all()),
+            used or zone or station_zone,
+        )
+        table["time_utc"] = times.in_utc(
+            written, table["station"], used, layout.format.is_standard_time and not log.is_zone_its_own
+        )
+        log.zone = "" if written.is_utc[is_timed].all() else str(used)
+    rows = text.index[text.str.contains(r"\d") if is_timed is None else is_timed]
+    strays = harmless(layout, sorted([*text.index.difference(rows), *log.problems]))
+    measures = read_measures({role: one.loc[rows] for role, one in cells.items()}, layout, mapping)
+    if doubts := doubts + list(map(InputError, measures.questions)):
+        raise doubts[0] if len(doubts) == 1 else InputError(" ".join(map(str, doubts)))
+    for line, one in _by_line(text[table["time_utc"].isna()]):
+        log.problems[line] = (
+            f"{one[:80]!r} is not a date and time such as 2024-05-01 13:20, or daylight saving blurs it."
+        )
+    log.problems |= dict.fromkeys(table.index[table["station"] == ""], "It names no station.")
+    for name, dropped in measures.dropped.items():
+        for line, one in _by_line(cells[name].loc[rows][dropped]):
+            heading = layout.columns[name].heading
+            reason = f"{one[:80]!r} under {heading!r} is not a plausible value, and is left out."
+            log.problems[line] = f"{log.problems.get(line, '')} {reason}".strip()
+    log.problems = {line: log.problems[line] for line in sorted(log.problems.keys() - strays)}
+    table = table[table["time_utc"].notna() & (table["station"] != "")].assign(**measures.columns)
+    log.table = table[table["time_utc"].notna()].dropna(subset=list(measures.columns), how="all")
+    if log.table.empty:
+        first = next((f" Line {line}: {reason}" for line, reason in log.problems.items()), "")
+        raise InputError(f"The log holds no usable reading.{first} {' '.join(measures.notes)}".strip())
+    log.units, log.notes = measures.units, log.notes + measures.notes + _notes(log)
+    return log
+
+
+def _by_line(cells: pd.Series) -> Iterator[tuple[int, str]]:
+    return zip(cells.index, cells, strict=True)
+
+
+@contextmanager
+def _noting(doubts: list[InputError]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        doubts.append(error)
+
+
+def _check_roles(layout: Layout) -> None:
+    roles, seen = layout.columns.keys(), f"The columns are: {', '.join(layout.references)[:1500]}."
+    lacking = "the time" if not roles & {*TIME_ROLES} else "" if roles & {*NUMERIC, DUST} else "any weather"
+    if lacking and GARBLED in "".join(layout.headings):
+        raise InputError(f"The row of headings {NOT_UTF_8}")
+    if lacking:
+        example = {"time": layout.references[0], "temperature_c": layout.references[-1]}
+        raise InputError(f"No column is known to hold {lacking}. {seen} {how_to_settle(columns=example)}")
+    if layout.questions:
+        raise InputError(" ".join([*layout.questions, seen]))
+
+
+def _stations(column: pd.Series | None, station: str) -> pd.Series | str:
+    names = set() if column is None else set(column.unique()) - {""}
+    if column is None or len(names) < 2:
         return station
-    if any("\N{REPLACEMENT CHARACTER}" in name for name in names):
-        raise InputError("The names of the stations cannot be read. Save the log as CSV in UTF-8.")
-    return rows[columns.station].map({name: clean_name(name) for name in names} | {"": ""})
+    if len(names) > MAX_STATIONS:
+        raise InputError(f"The log names more than {MAX_STATIONS:,} stations. Split it.")
+    if any(GARBLED in name for name in names):
+        raise InputError(f"A station's name {NOT_UTF_8}")
+    return column.map({name: clean_name(name) for name in names} | {"": ""})
 
 
-def _time_text(rows: pd.DataFrame, columns: Columns) -> pd.Series:
-    parts = [rows[columns.time[part]] for part in ("date", "time") if part in columns.time]
-    if len(parts) == 1 or parts[1].str.contains(r"\d{4}[-/.]|[-/.]\d{4}").any():
-        return parts[-1]
-    return (parts[0] + " " + parts[1]).where(parts[1] != "", "")
+def _own_zone(
+    layout: Layout, mapping: Mapping, written: times.Written, reports: pd.Series | None, given: tzinfo | None
+) -> tzinfo | None:
+    """The zone that the mapping, the file or its format gives."""
+    if stated := zone_named(mapping.zone or layout.zone):
+        return stated
+    witnessed = None if reports is None else times.witnessed_zone(written.clocks, reports)
+    if witnessed or not layout.format.is_zone_chosen_at_download:
+        return witnessed or zone_named(layout.format.zone)
+    if reports is not None and reports.str.contains(r"\d{6}Z").any() and not given:
+        raise times.ZoneNeeded
+    return None if given else zone_named(layout.format.zone)
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = {name: table[name].astype(object).where(table[name].notna(), None) for name in VARIABLES}
-    named = {"station": table["station"], "time_utc": table["time_utc"].dt.to_pydatetime(), **columns}
-    return [dict(zip(named, row, strict=True)) for row in zip(*named.values(), strict=True)]
-
-
-def _notes(columns: Columns) -> list[str]:
+def _notes(log: Log) -> list[str]:
+    layout, read = log.layout, {one.position for one in log.layout.columns.values()}
+    unread = [one for position, one in enumerate(layout.headings) if one and position not in read]
+    repeats = int(log.table.duplicated(["station", "time_utc"]).sum())
     notes = [
-        f"{column.heading!r} was read as {VARIABLES[name].title.lower()} in {VARIABLES[name].unit}."
-        for name, column in columns.variables.items()
-        if column.unit is None and name != "humidity_pct"
+        (title := layout.format.title or layout.table.title) and f"It was read as {title}.",
+        log.zone and f"Its times were read in {log.zone}.",
+        repeats and f"Rows that repeat an earlier time, and are merged with it: {repeats:,}.",
+        unread and not title and f"These columns were not read: {', '.join(unread)}.",
     ]
-    if columns.ignored:
-        notes.append(f"These columns were not read: {', '.join(columns.ignored)}.")
-    return notes
+    return [one for one in notes if isinstance(one, str) and one]

@@ -40,8 +40,10 @@ class Command(commands.ReportingCommand):
         if options["frames"]:
             _save_peaks(scan, result["events"], options["frames"], options["file"].stem)
         if result["not_assessed"] == len(scan.timeline):
-            self.failure = InputError("No frame could be assessed: the video is dark, or has no colour.")
-        elif scan.is_cut_short:
+            self.failure = InputError(
+                "No frame could be assessed: the video is dark, grey or without any feature."
+            )
+        elif scan.is_incomplete:
             self.failure = InputError(scan.damage)
         return result
 
@@ -56,7 +58,7 @@ class Command(commands.ReportingCommand):
         model = "the starter model" if result["model"] == "starter" else f"model {result['model']}"
         yield f"Events: {len(result['events'])}. Frames assessed by {model}: {assessed:,}."
         if result["not_assessed"]:
-            yield f"Frames too dark or without colour, so not assessed: {result['not_assessed']:,}."
+            yield f"Frames too dark, grey or featureless, so not assessed: {result['not_assessed']:,}."
         if result["damage"] and not self.failure:
             yield result["damage"]
 

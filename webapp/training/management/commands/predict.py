@@ -11,6 +11,7 @@ from webapp.core import commands
 from webapp.core.names import printable
 from webapp.importing.files import files_under
 from webapp.training.predicting import described, predict_files, version_numbered, warm_model
+from webapp.weather.logs.mapping import Mapping
 from webapp.weather.variables import VARIABLES
 from webapp.weather.zones import zone_named
 
@@ -26,6 +27,7 @@ class Command(commands.ReportingCommand):
             "--weather", type=Path, metavar="FILE", help="The station's log, matched by time."
         )
         parser.add_argument("--timezone", default="", help="For times that state no zone.")
+        parser.add_argument("--mapping", metavar="JSON", help="For the log, as import_weather takes it.")
 
     def run(self, options: dict[str, Any]) -> list[dict[str, Any]]:
         version = version_numbered(options["model"])
@@ -35,7 +37,9 @@ class Command(commands.ReportingCommand):
             # Imported late, so that predicting without a log does not wait for pandas.
             from webapp.training.weather_file import WeatherFile
 
-            log = WeatherFile(options["weather"], zone_named(options["timezone"]))
+            log = WeatherFile(
+                options["weather"], zone_named(options["timezone"]), Mapping.from_option(options["mapping"])
+            )
         answers = predict_files(warm_model(version), paths, log.reading_for if log else lambda *given: {})
         results = []
         with commands.progress_bar() as progress:

@@ -1,11 +1,9 @@
-// Sends a folder to the API a few files at a time, and adds up the reports.
-import { call } from "./api.js";
+// Choosing the files to import.
+import { Report, plural } from "./report.js";
+import { send } from "./sending.js";
 
-const BATCH_FILES = 50;
-const BATCH_BYTES = 30e6;
 const $ = (id) => document.getElementById(id);
 const form = $("import");
-const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 let chosen = { folder: "", files: [] };
 let isSending = false;
 
@@ -41,65 +39,23 @@ function followDataset() {
   if (known) form.elements.task.value = known.dataset.task;
 }
 
-function* batches(files) {
-  let batch = [];
-  for (const one of files) {
-    batch.push(one);
-    if (batch.length === BATCH_FILES || batch.reduce((bytes, { file }) => bytes + file.size, 0) > BATCH_BYTES) {
-      yield batch;
-      batch = [];
-    }
-  }
-  if (batch.length) yield batch;
-}
-
-function show(total, heading) {
-  const item = (textContent, className = "") => Object.assign(document.createElement("li"), { textContent, className });
-  $("summary").textContent = `${heading} ${plural(total.imported, "image")}`;
-  $("remarks").replaceChildren(
-    item(`${plural(total.labelled, "label")} from folders, and ${plural(total.duplicates, "duplicate")} passed over.`),
-    ...Object.entries(total.notes).map(([note, count]) => item(`${plural(count, "file")}: ${note}`)),
-    ...total.rejected.map(({ path, reason }) => item(`Refused ${path}: ${reason}`, "bad")),
-  );
-}
-
-async function send(settings, total) {
-  for (const batch of batches(chosen.files)) {
-    const body = new FormData();
-    for (const [name, value] of [...settings, ["folder", chosen.folder]]) body.append(name, value);
-    for (const { path, file } of batch) {
-      body.append("paths", path);
-      body.append("files", file, "upload");
-    }
-    const report = await call(form.action, body);
-    for (const name of ["imported", "duplicates", "labelled"]) total[name] += report[name];
-    for (const [note, count] of Object.entries(report.notes)) total.notes[note] = (total.notes[note] ?? 0) + count;
-    total.rejected.push(...report.rejected);
-    $("progress").value += batch.length;
-    show(total, "Importing:");
-  }
-}
-
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const settings = new FormData(form);
-  const total = { imported: 0, duplicates: 0, labelled: 0, rejected: [], notes: {} };
-  Object.assign($("progress"), { value: 0, max: chosen.files.length });
   $("send").disabled = $("failure").hidden = $("next").hidden = isSending = true;
   $("report").hidden = false;
-  show(total, "Importing:");
+  const report = new Report(chosen.files.length);
   $("report").scrollIntoView({ block: "nearest" });
   try {
-    await send(settings, total);
-    show(total, "Imported");
+    await send(form, [...settings, ["folder", chosen.folder]], chosen.files, report);
+    report.finish("Imported");
   } catch (error) {
-    show(total, "Stopped after");
-    $("failure").textContent = `${error.message} Import again to carry on: nothing is stored twice.`;
-    $("failure").hidden = false;
+    report.finish("Stopped after");
+    report.waiting(`${error.message} Import again to carry on: nothing is stored twice.`);
   }
   $("send").disabled = isSending = false;
   $("report").scrollIntoView({ block: "nearest" });
-  $("next").hidden = !(total.imported + total.duplicates);
+  $("next").hidden = !(report.total.imported + report.total.duplicates);
   for (const link of $("next").children) link.href = `${link.dataset.base}${encodeURIComponent(settings.get("dataset").trim())}/`;
 });
 
