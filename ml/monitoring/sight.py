@@ -10,7 +10,8 @@ from ml.errors import InputError
 DARK, COLOURLESS, BLOCKED = "dark", "colourless", "blocked"
 # In grey levels of 255. The public sandstorm photos are all well above both.
 MIN_BRIGHTNESS, MIN_COLOUR = 30, 1
-MIN_DETAIL = 1
+# The foggiest of those photos have 4.6, and a blank frame with a sensor's noise has 2.
+MIN_DETAIL = 3.5
 # A frozen picture may still have a running clock in its corner.
 FROZEN_SHARE = 0.97
 MAX_MASKED_SHARE, MAX_BOXES = 0.8, 20
@@ -32,7 +33,7 @@ def is_blocked(pixels: np.ndarray, probability: float) -> bool:
     """A view without any feature may be thick dust. But it may be a covered lens, so it never means calm."""
     grey = np.asarray(Image.fromarray(pixels).convert("F").resize((28, 28), Image.Resampling.BOX))
     detail = np.abs(np.diff(grey, 2, axis=0)[:, 1:-1]) + np.abs(np.diff(grey, 2, axis=1)[1:-1])
-    return probability < 0.5 and bool(np.percentile(detail, 95) < 2 * MIN_DETAIL)
+    return probability < 0.5 and bool(np.percentile(detail, 95) < MIN_DETAIL)
 
 
 def is_repeat(pixels: np.ndarray, earlier: np.ndarray | None) -> bool:

@@ -51,6 +51,7 @@ def test_five_thousand_files_survive_a_restart_and_a_closed_page(start, page, tm
     def begin():
         page.goto(f"{server.url}/data/import/images/")
         page.locator("#folder").set_input_files(tmp_path / "sky")
+        posts.clear()
         page.get_by_label("Task").select_option("sky")
         page.get_by_role("button", name="Import").click()
 
@@ -81,7 +82,7 @@ def test_five_thousand_files_survive_a_restart_and_a_closed_page(start, page, tm
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
     assert len({one["path"] for one in rows}) == len(rows) == FILES
     assert [(one["path"], one["label"]) for one in rows[-2:]] == [
-        ("more/cirrus/a.jpg", "cirrus"),
+        ("more.zip/cirrus/a.jpg", "cirrus"),
         ("notes.txt", ""),
     ]
     page.problems[:] = [one for one in page.problems if "net::ERR_" not in one]

@@ -213,6 +213,8 @@ def test_the_demo_marks_every_page_as_synthetic(addresses, admin, settings):
     settings.DEMO = True
     responses = [admin.get(address) for address in [*addresses.values(), "/no-such-page/"]]
     pages = [one.text for one in responses if one["Content-Type"].startswith("text/html") and one.content]
+    # Parts that a page fetches for itself stand under its banner.
+    pages = [one for one in pages if not one.lstrip().startswith("<div")]
     assert len(pages) > 25
     assert all("Demo with synthetic data" in page for page in pages)
 

@@ -8,7 +8,7 @@ from ml.errors import InputError
 from ml.tasks import SANDSTORM, SKY
 from tests.pictures import encoded, picture, write, write_pictures
 from tests.webapp.helpers import import_log
-from webapp.importing.capture_time import capture_time
+from webapp.importing.capture_time import TimePattern, capture_time
 from webapp.importing.examining import NO_ZONE
 from webapp.importing.folders import place
 from webapp.importing.images import CONFLICT, Destination, import_folder
@@ -54,6 +54,11 @@ def test_folders_give_class_and_split(root, path, task, expected):
         ("2022-09-28/001/jpg/09/52/15[R][0@0][0].jpg", "2022-09-28T09:52:15"),
         ("skyimageC1.a1.20160414.162830.jpg.20160414162830.jpg", "2016-04-14T16:28:30"),
         ("192.0.2.64_01_20200730111229020_MOTION_DETECTION.jpg", "2020-07-30T11:12:29"),
+        ("2022-09-28/001/dav/09/09.52.15-09.53.00[M][0@0][0].dav", "2022-09-28T09:52:15"),
+        ("2024-05-01_01-20-05_PM.jpg", "2024-05-01T13:20:05"),
+        ("2024-05-01T13-20-05-0500.jpg", "2024-05-01T13:20:05-05:00"),
+        ("20240501_132005-0500.jpg", "2024-05-01T13:20:05"),
+        ("19691231_190005.jpg", None),
         ("2024/05/01/132005.jpg", "2024-05-01T13:20:05"),
         ("20240501/20240501_132005.jpg", "2024-05-01T13:20:05"),
         ("sky_20240501_1320.jpg", "2024-05-01T13:20:00"),
@@ -70,6 +75,14 @@ def test_folders_give_class_and_split(root, path, task, expected):
 def test_times_come_from_paths(path, expected):
     clock = capture_time(path, picture())
     assert (clock and clock.time.isoformat()) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"), [("20240501_cam12_1320.jpg", "13:20"), ("20240501_0001_1320.jpg", None)]
+)
+def test_a_pattern_takes_whole_numbers_and_no_guess(path, expected):
+    found = TimePattern("%Y%m%d*%H%M").written(path)
+    assert [text[11:16] for text, _ in found] == [expected] * bool(expected)
 
 
 def test_times_come_from_exif_when_the_name_has_none(tmp_path):

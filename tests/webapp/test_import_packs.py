@@ -45,7 +45,12 @@ def test_a_zip_gives_what_its_folder_does(tmp_path, top):
     ]
     folder = write_pictures(tmp_path / "sandstorm", *paths)
     entries = {top + path.replace("/", top[-1:] or "/"): (folder / path).read_bytes() for path in paths}
-    packed = import_folder(write(tmp_path / "other/sandstorm.zip", zipped(entries)), TO)
+    packed = import_folder(
+        write(
+            tmp_path / "Downloads/sandstorm (1).zip" if top else tmp_path / "sandstorm.zip", zipped(entries)
+        ),
+        TO,
+    )
     assert packed == import_folder(folder, Destination("unpacked", "sandstorm", "Gate", "UTC"))
     assert len(facts("frames")) == 3 and facts("frames") == facts("unpacked")
 
@@ -64,7 +69,10 @@ def test_entries_write_nowhere_and_bad_ones_cost_only_themselves(tmp_path):
         "The file is larger",
         "A zip inside a zip",
     ]
-    assert sorted(Sample.objects.values_list("path", flat=True)) == ["a/out.jpg", "a/tmp/skysift-out.jpg"]
+    assert sorted(Sample.objects.values_list("path", flat=True)) == [
+        "a.bin/out.jpg",
+        "a.bin/tmp/skysift-out.jpg",
+    ]
 
 
 def test_a_zip_that_is_damaged_or_past_a_limit_is_refused_with_its_cause(tmp_path, monkeypatch):
@@ -88,12 +96,12 @@ def test_a_video_gives_frames_timed_from_its_name_and_labelled_by_its_folder(tmp
         tmp_path / "in/sandstorm/20240501_235950.jpg"
     )
     write(
-        tmp_path / "in/other/2024.zip",
+        tmp_path / "in/other/clips.zip",
         zipped({"untimed.mkv": write_video(tmp_path / "a.mkv", ("clear", 3)).read_bytes()}),
     )
     assert import_folder(tmp_path / "in", TO).imported == 4
     rows = list(Sample.objects.order_by("pk").values_list("path", "label", "captured_at"))
-    assert rows[0] == ("other/2024/untimed@00000.00s.jpg", "other", None)
+    assert rows[0] == ("other/clips.zip/untimed@00000.00s.jpg", "other", None)
     assert {one[1] for one in rows[1:]} == {"sandstorm"}
     assert [round((one[2] - datetime(2024, 5, 2, tzinfo=UTC)).total_seconds()) for one in rows[1:]] == [
         -10,
@@ -101,6 +109,12 @@ def test_a_video_gives_frames_timed_from_its_name_and_labelled_by_its_folder(tmp
         10,
     ]
     assert import_folder(video, TO).duplicates == 3
+
+
+def test_frames_keep_their_times_through_an_export_and_a_change_of_daylight_saving(tmp_path):
+    folder = write_pictures(tmp_path, *(f"cam_20241027_015950@{seconds:08.2f}s.jpg" for seconds in (0, 3700)))
+    import_folder(folder, Destination("frames", "sandstorm", "Gate", "Europe/Berlin"))
+    assert [f"{one.captured_at:%T}" for one in Sample.objects.order_by("pk")] == ["23:59:50", "01:01:30"]
 
 
 def test_the_api_imports_a_pack_at_once_or_as_a_job_and_reports_each_file(meteorologist):

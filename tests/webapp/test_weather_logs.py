@@ -124,6 +124,7 @@ def test_several_stations_keep_their_names_and_one_takes_the_given_name():
         ("time,temp (°F),wind\n2024-05-01 10:00,55,7", "'wind' could be"),
         ("time,wind\n,Bft\n2024-05-01 10:00,7", "'Bft' of 'wind' is not known"),
         ("time,pressure (hPa)\n2024-05-01 10:00,3.1", "cannot be station pressure in hPa"),
+        ("Time (CET),temp\n2024-07-01 10:00,5", "headed CET, but Europe/Berlin keeps CEST"),
         ("time,temp\n13/04/21 10:00,5", "the day or the year first"),
         ("time,temp\n13/04/2021 10:00,5\n04/14/2021 10:00,5", "Line 3.*order of the other dates"),
         ("time,temp\n2024-03-31 01:30,1\n2024-03-31 02:30,1\n2024-03-31 03:30,1", r"such as UTC\+01:00"),
@@ -154,6 +155,31 @@ def test_values_that_fit_one_unit_alone_are_read_in_it_with_a_note(heading, cell
     log = read(f"time,{heading}\n2024-05-01 10:00,{cell}")
     assert log.readings[0][name] == pytest.approx(value, abs=0.001)
     assert "fit no other unit" in log.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "mapping"),
+    [
+        ("time,temp\n24.05.01 20:00,20", {"date_order": "ymd"}),
+        ("Date (MM.DD.YYYY),time,temp\n05.01.2024,20:00,20", {}),
+        ("Date,Time,Time UTC,temp\n2024-05-01,20:00,12:00,20", {}),
+        ("Date,Time,AM/PM,temp\n2024-05-01,8:00,PM,20", {}),
+        ("year,month,day,hour,min,temp\n2024,5,1,20,0,20", {}),
+        ("date,time,temp\n2024-05-01,0.8333333,20", {}),
+        ("Time zone: UTC\ntime,temp\n2024-05-01 12:00,20", {}),
+        ("Time (CST),OutsideT_F\n2024-05-01 20:00,68", {"columns": {"temperature_c": "OutsideT_F"}}),
+        (
+            "Export of temperature, "
+            "humidity and wind\nTime,Sensor Humidity (%),Air Temp\n2024-05-01 20:00,5,20",
+            {},
+        ),
+        ("station,time,valid,temp\nA,2024-05-01 20:00,1,20\nA,Test,1,3", {}),
+        ("time,temp,rh,battery\n2024-05-01 20:00,20,5,12\n2024-05-01 20:10,5,12", {}),
+    ],
+)
+def test_awkward_logs_give_the_one_right_reading(content, mapping):
+    log = read(content, "Asia/Shanghai", **mapping)
+    assert (times(log), log.readings[0]["temperature_c"]) == (["05-01 12:00"], 20)
 
 
 def test_a_marker_is_missing_only_where_it_cannot_be_real():

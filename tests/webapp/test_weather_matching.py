@@ -2,6 +2,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.management import call_command
 
+from ml.errors import InputError
 from tests.pictures import write_pictures
 from tests.webapp.helpers import import_log
 from webapp.importing.images import Destination, import_folder
@@ -83,6 +84,8 @@ def test_a_mapping_is_saved_for_the_stations_files_with_the_same_headings(meteor
         400,
     ]
     assert {round(one.station_pressure_hpa) for one in Reading.objects.all()} == {1017}
+    meteorologist.post(f"/api/v1/weather-imports/{send('pressure', 13).json()['batch']}/undo/")
+    assert send("pressure", 14).status_code == 200
     assert meteorologist.post(f"/api/v1/weather-imports/{batch}/undo/").json() == {"undone": 1}
     assert send("pressure", 10).status_code == 400
 
@@ -114,3 +117,21 @@ def test_correcting_a_zone_asks_and_then_moves_pictures_and_logs_together(
     assert meteorologist.post("/data/stations/1/", form | {"former_zone": answer}).status_code == 302
     assert [one.captured_at.hour for one in Sample.objects.order_by("id")] == [hour, 15]
     assert (temperatures(), Reading.objects.count()) == ([10, 7], 3)
+
+
+def test_correcting_a_zone_keeps_later_imports_on_top_and_each_can_still_be_undone(meteorologist):
+    moved = import_log("time,temperature\n2024-05-01 13:00,10\n2024-05-01 14:00,11").batch
+    for row in ("2024-05-01T05:00Z,20", "2024-05-01T13:00Z,10"):
+        import_log(f"time,temperature\n{row}")
+    change = {"timezone": "Asia/Shanghai", "moves_times": True}
+    meteorologist.patch("/api/v1/stations/1/", change, "application/json")
+    stored = Reading.objects.order_by("time_utc").values_list("time_utc__hour", "temperature_c")
+    assert list(stored.all()) == [(5, 20), (6, 11), (13, 10)]
+    call_command("undo_weather", str(moved))
+    assert list(stored.all()) == [(5, 20), (13, 10)]
+
+
+def test_stations_of_different_zones_in_one_log_need_its_zone():
+    import_log(LOG, "A", "Asia/Shanghai"), import_log(LOG, "B", "Europe/Berlin")
+    with pytest.raises(InputError, match="state no zone"):
+        import_log("station,time,temp\nA,2024-05-02 13:00,30\nB,2024-05-02 13:00,30", "A", "")

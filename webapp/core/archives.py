@@ -3,12 +3,13 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from ml.errors import InputError
 
 SIGNATURE = b"PK\x03\x04"
+UTF_8_FLAG = 0x800
 MAX_ENTRIES, MAX_LISTING_BYTES, MAX_UNPACKED_BYTES = 500_000, 100_000_000, 500 * 10**9
 # Past its first gigabyte, nothing that people bring unpacks to more than this many times its size.
 MAX_RATIO, FREE_BYTES = 100, 10**9
@@ -63,9 +64,11 @@ def opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
 
 
 def path_of(entry: zipfile.ZipInfo) -> str:
-    return "/".join(
-        part for part in entry.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")
-    )
+    name = entry.filename
+    # Linux and macOS write UTF-8 without saying so, which zipfile then takes for the old DOS encoding.
+    with suppress(UnicodeError):
+        name = name if entry.flag_bits & UTF_8_FLAG else name.encode("cp437").decode()
+    return "/".join(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
 
 def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
@@ -23,12 +23,14 @@ def is_workbook(content: bytes) -> bool:
         return "xl/workbook.xml" in archive.namelist()
 
 
-def sheets(content: bytes, only: str = "") -> Iterator[tuple[str, list[list[Any]]]]:
+def sheets(
+    content: bytes, only: str = "", max_cells: int = MAX_CELLS
+) -> Iterator[tuple[str, list[list[Any]]]]:
     """Each sheet's name and rows, from its first row on."""
     if not is_workbook(content):
         raise InputError(UNREADABLE)
     if content.startswith(archives.SIGNATURE):
-        _check_size(content)
+        _check_size(content, max_cells)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if only and only not in book.sheet_names:
@@ -44,16 +46,18 @@ def as_texts(row: Sequence[Any]) -> list[str]:
 
 
 def _text(cell: Any) -> str:
-    if isinstance(cell, timedelta | time):
-        start = datetime.min  # noqa: DTZ901
-        return _text(start + cell if isinstance(cell, timedelta) else datetime.combine(start, cell))[-8:]
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(cell, time):
+        return _text(datetime.combine(date.min, cell))[-8:]
     if isinstance(cell, datetime):
         # Excel keeps times as fractions of a day, which can fall a hair short of their second.
         return str((cell + timedelta(milliseconds=500)).replace(microsecond=0))
     return str(cell).removesuffix(".0")
 
 
-def _check_size(content: bytes) -> None:
+def _check_size(content: bytes, max_cells: int) -> None:
     """A sheet is held as a full rectangle, so one stray cell in a far corner would take all memory."""
     with archives.opened(io.BytesIO(content)) as archive:
         if sum(one.file_size for one in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -67,8 +71,8 @@ def _check_size(content: bytes) -> None:
                     letters = set(re.findall(rb' r="([A-Z]{1,4})\d+"[^>/]*>', chunk))
                     columns = max([columns, *map(_column_number, letters)])
             cells += rows * columns
-    if cells > MAX_CELLS:
-        raise InputError(f"The workbook's sheets span more than {MAX_CELLS:,} cells. Save the data as CSV.")
+    if cells > max_cells:
+        raise InputError(f"The workbook's sheets span more than {max_cells:,} cells. Delete what is no data.")
 
 
 def _column_number(letters: bytes) -> int:

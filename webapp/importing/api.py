@@ -137,6 +137,8 @@ class ImportViewSet(viewsets.ViewSet):
         if len(paths) != len(files):
             raise InputError(f"There are {len(files)} files but {len(paths)} paths.")
         incoming = [Incoming(path.replace("\\", "/"), file) for path, file in zip(paths, files, strict=True)]
+        # Of several loose zips, none stands for the whole folder.
+        given["folder"] = given["folder"] or "." * (len(files) > 1)
         facts: list[dict[str, str]] = []
         report = import_images(incoming, Destination(**given, user=user_of(request)), witness=facts.append)
         return Response(ImageReportSerializer(vars(report) | {"files": facts}).data)

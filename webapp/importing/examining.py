@@ -7,15 +7,13 @@ from datetime import timedelta, tzinfo
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from PIL import Image
 
 from ml.errors import InputError
 from ml.images import decode
 from ml.tasks import Task
 from ml.training.copies import thumbprint
 from webapp.core.names import printable
-from webapp.importing.capture_time import Clock, TimePattern, capture_time
-from webapp.importing.files import Incoming
+from webapp.importing.capture_time import Clock, TimePattern, capture_time, seconds_into_video
 from webapp.importing.folders import place
 from webapp.importing.unpacking import Item
 from webapp.samples.models import Sample
@@ -26,6 +24,7 @@ NO_ZONE = (
     "The time is not used, as its zone is unknown or daylight saving blurs it. Import again with a zone."
 )
 NO_STATION = "There is a time but no station, so no weather. Import again with a station."
+REAL_TIME = "It is timed from its video's name, as if that ran in real time and were no time-lapse."
 NO_MATCH = "Your pattern gives no time for its path."
 
 
@@ -57,27 +56,33 @@ class Examiner:
             result.content = file.read()
             picture = decode(io.BytesIO(result.content), DECODED_SIDE)
         except InputError as error:
-            return Examined(result.path, str(error))
+            is_listing = result.path.lower().endswith("labels.csv")
+            return Examined(result.path, f"{error}{' Labels go in with import_labels.' * is_listing}")
         root = self.folder if file.root is None else file.root
         label, split, unknown_folder = place(file.path, root, self.task)
         sha256, result.thumbprint = hashlib.sha256(result.content).hexdigest(), thumbprint(picture)
         draft = result.draft = Sample(sha256=sha256, path=result.path, label=label, split=split)
-        if clock := self._clock(file, root, picture):
-            draft.clock, draft.clock_source = clock.time.isoformat(), clock.source
-            draft.captured_at = to_utc(clock.time, self.zone)
-            if not draft.captured_at or not self.has_station:
-                result.notes.append(NO_STATION if draft.captured_at else NO_ZONE)
+        result.notes += filter(None, [printable(item.note)])
+        if clock := capture_time(f"{root}/{file.path}", picture, self.pattern):
+            result.notes += self._time(draft, clock, file.path)
         if self.pattern and draft.clock_source != "pattern":
             result.notes.append(NO_MATCH)
         if unknown_folder:
             result.notes.append(f"The folder {printable(unknown_folder)!r} was not taken as a class.")
         return result
 
-    def _clock(self, file: Incoming, root: str, picture: Image.Image) -> Clock | None:
-        """A video's name is taken for the time of its first frame."""
-        path, seconds = file.film or (file.path, 0)
-        clock = capture_time(f"{root}/{path}", picture, self.pattern)
-        return clock and clock._replace(time=clock.time + timedelta(seconds=seconds))
+    def _time(self, draft: Sample, clock: Clock, path: str) -> list[str]:
+        """Gives what there is to say about it. A video's name is taken for the time of its first frame."""
+        elapsed, start = timedelta(seconds=seconds_into_video(path)), to_utc(clock.time, self.zone)
+        draft.captured_at, shown = start and start + elapsed, clock.time + elapsed
+        if draft.captured_at and to_utc(shown, self.zone) != draft.captured_at:
+            # Daylight saving changed during the video.
+            shown = draft.captured_at.astimezone(self.zone)
+        draft.clock, draft.clock_source = shown.isoformat(), clock.source
+        return [
+            *[REAL_TIME] * bool(elapsed),
+            *([] if start and self.has_station else [NO_STATION if start else NO_ZONE]),
+        ]
 
 
 def stored(one: Examined) -> Examined:

@@ -23,8 +23,6 @@ class Incoming:
     source: Path | IO[bytes] | Callable[[], AbstractContextManager[IO[bytes]]]
     # For a file in a zip that stands for the imported folder: that folder's name.
     root: str | None = None
-    # For a video's frame: the video's path, and the frame's seconds from its start.
-    film: tuple[str, float] | None = None
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:

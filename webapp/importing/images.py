@@ -38,6 +38,7 @@ BATCH = 200
 # Each holds a decoded picture, and each writer mostly waits for the disk.
 MAX_DECODERS, WRITERS = 4, 4
 CONFLICT = "The same picture already has another label, so it waits for review."
+BOTH_SIDES = "The same picture is in a train and in a test folder, and stays on the side where it came first."
 FILE_FACTS = ("path", "outcome", "sample", "label", "time", "time_source", "remark")
 
 
@@ -77,12 +78,10 @@ def import_folder(
     """Or one picture, zip or video."""
     folder, total = path if path.is_dir() else path.parent, sum(1 for _ in files_under(path))
     files = (Incoming(file.relative_to(folder).as_posix(), file) for file in files_under(path))
-    # A zip stands for its own folder, and not for the one that it was downloaded to.
-    name = (
-        ""
-        if path.is_file() and zipfile.is_zipfile(path) and not is_table(path.name)
-        else folder.resolve().name
-    )
+    name = folder.resolve().name
+    # A zip stands for its own folder, and not for the one that it was downloaded to, unless that is a class.
+    if path.is_file() and zipfile.is_zipfile(path) and not is_table(path.name):
+        name *= bool(place("", name, TASKS[to.task]).label)
     return import_images(files, replace(to, folder=name), progress, witness, total)
 
 
@@ -124,8 +123,8 @@ class Importer:
         # Refuse bad settings before anything is stored.
         self.dataset_name = checked_name(to.dataset, to.task)
         self.station_name = to.station and clean_name(to.station)
-        if not 0 < to.seconds_apart < math.inf:
-            raise InputError("The seconds between a video's frames must be above 0.")
+        if not 0.01 <= to.seconds_apart < math.inf:
+            raise InputError("The seconds between a video's frames must be at least 0.01.")
         zone, pattern = (
             zone_named(to.timezone or known_zone(to.station)),
             to.time_pattern and TimePattern(to.time_pattern),
@@ -192,6 +191,8 @@ class Importer:
                 new.append(draft)
             elif _complete(sample, draft, zone_was_given=bool(self.to.timezone)) and sample.pk:
                 sample.save()
+            if draft.split and sample.split != draft.split:
+                self.report.notes[BOTH_SIDES] += 1
             if draft.label:
                 placed.append((sample, draft.label, draft.path))
                 draft.label = ""
@@ -212,6 +213,8 @@ class Importer:
             ]
         )
         conflicts = sum(sample.status == Status.DISPUTED for sample in {label.sample for label in offered})
+        for now in (label.sample for label in offered):
+            known[now.sha256].label, known[now.sha256].status = now.label, now.status
         self.report.notes += Counter({CONFLICT: conflicts})
         for own in Station.objects.filter(
             pk__in={one.station_id for one in known.values() if one.station_id}

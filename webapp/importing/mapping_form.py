@@ -53,15 +53,13 @@ class MappingForm(forms.Form):
                 "": "Not read",
                 **{key: key if key == one else f"{key} {one}" for key, one in titles.items()},
             }
-            self.fields[role] = select(
+            self.fields[f"{role}_column"] = select(
                 ROLES[role], [*choices.items(), *[(chosen, chosen)] * (chosen not in choices)]
             )
-            self.initial[role] = chosen
+            self.initial[f"{role}_column"] = chosen
             if role in NUMERIC:
                 automatic = (
-                    f"{AUTOMATIC}: {units[role]}"
-                    if role in units and role not in mapping.units
-                    else AUTOMATIC
+                    f"{units[role]} (found)" if role in units and role not in mapping.units else AUTOMATIC
                 )
                 unit = select(
                     f"Unit of {ROLES[role].lower()}",
@@ -74,14 +72,16 @@ class MappingForm(forms.Form):
     def rows(self) -> list[tuple[Any, Any]]:
         """Each usual role's column and unit."""
         return [
-            (self[role], self[f"{role}_unit"] if role in NUMERIC else None)
+            (self[f"{role}_column"], self[f"{role}_unit"] if role in NUMERIC else None)
             for role in self.roles
             if role not in self.parts
         ]
 
     @property
     def rest(self) -> list[Any]:
-        return [self[name] for name in (*self.parts, "zone", "missing", *STRUCTURE)]
+        return [
+            self[name] for name in (*(f"{one}_column" for one in self.parts), "zone", "missing", *STRUCTURE)
+        ]
 
 
 def structure_of(mapping: Mapping) -> str:
@@ -105,10 +105,10 @@ def posted_settings(data: QueryDict) -> Mapping:
 
 def with_columns(settings: Mapping, data: QueryDict, guessed: Layout) -> Mapping:
     """Only what differs from the guess is kept, so that each file's own statements still count."""
-    if data.get("structure") != structure_of(settings) or "time" not in data:
+    if data.get("structure") != structure_of(settings) or "time_column" not in data:
         return settings
     usual = {role: guessed.reference(role) for role in guessed.columns if not guessed.questions}
-    posted = {role: data.get(role, "") for role in ROLES}
+    posted = {role: data.get(f"{role}_column", "") for role in ROLES}
     columns = {
         role: one
         for role, one in posted.items()

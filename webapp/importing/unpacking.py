@@ -16,6 +16,7 @@ from django.conf import settings
 from ml.errors import InputError
 from ml.images import jpeg
 from webapp.core import archives
+from webapp.importing.capture_time import frame_name
 from webapp.importing.files import Incoming
 from webapp.importing.weather_tables import is_table
 
@@ -33,6 +34,8 @@ class Item:
     refusal: str = ""
     # How far through its zip or video it lies.
     share: float = 0
+    # Set on a video's last frame if parts of it were lost.
+    note: str = ""
 
 
 def unpacked(file: Incoming, folder: str, seconds_apart: float, is_packed: bool = False) -> Iterator[Item]:
@@ -59,21 +62,23 @@ def _is_video(head: bytes) -> bool:
 
 
 def _entries(file: Incoming, folder: str, seconds_apart: float) -> Iterator[Item]:
-    place = PurePosixPath(file.path)
+    stem = PurePosixPath(file.path).stem
     with file.opened() as content, archives.opened(content) as archive:
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             raise InputError("It is a document, and not a picture.")
         if not (entries := archives.files_in(archive)):
             raise InputError("The zip is empty.")
+        tops = {archives.path_of(one).partition("/")[0] * ("/" in archives.path_of(one)) for one in entries}
         # Zipping a folder puts its name before every entry.
-        own = f"{place.stem}/" * all(archives.path_of(one).startswith(f"{place.stem}/") for one in entries)
+        top = tops.pop() if len(tops) == 1 else ""
         for number, entry in enumerate(entries):
-            path, source = archives.path_of(entry).removeprefix(own), partial(_entry, archive, entry)
-            inner = (
-                Incoming(f"{place.parent / place.stem}/{path}", source)
-                if folder or "/" in file.path
-                else Incoming(path, source, place.stem)
-            )
+            path, source = archives.path_of(entry), partial(_entry, archive, entry)
+            if folder or "/" in file.path:
+                inner = Incoming(
+                    f"{file.path}/{path.removeprefix(f'{stem}/') if top == stem else path}", source
+                )
+            else:
+                inner = Incoming(path.removeprefix(f"{top}/"), source, top or stem)
             for item in unpacked(inner, folder, seconds_apart, is_packed=True):
                 yield replace(item, share=(number + item.share) / len(entries))
 
@@ -89,15 +94,15 @@ def _entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[IO[byte
 def _frames(file: Incoming, seconds_apart: float) -> Iterator[Item]:
     from ml.video import open_video  # Only now, so that the web process stays small.
 
-    count, stem = 0, file.path.rpartition(".")[0] or file.path
+    last, stem = None, file.path.rpartition(".")[0] or file.path
     with _on_disk(file) as path, open_video(path) as video:
-        for count, (time, picture) in enumerate(video.pictures(seconds_apart), 1):  # noqa: B007
-            frame = Incoming(
-                f"{stem}@{time:08.2f}s.jpg", io.BytesIO(jpeg(picture)), file.root, (file.path, time)
-            )
-            yield Item(frame, share=min(time / max(video.stated_seconds, 1), 1))
-        if video.is_cut_short or not count:
-            raise InputError(f"{video.damage} Frames imported from it: {count:,}.".strip())
+        for time, picture in video.pictures(seconds_apart):
+            yield from [last] if last else []
+            frame = Incoming(frame_name(stem, time), io.BytesIO(jpeg(picture)), file.root)
+            last = Item(frame, share=min(time / max(video.stated_seconds, 1), 1))
+        if last is None:
+            raise InputError("No frame of the video could be decoded.")
+        yield replace(last, note=video.damage and f"{file.path}: {video.damage}")
 
 
 @contextmanager

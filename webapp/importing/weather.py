@@ -31,7 +31,7 @@ class WeatherReport:
     added: int = 0
     changed: int = 0
     images_with_weather: int = 0
-    # For undoing it. None if nothing changed.
+    # For undoing it. None if it only repeats an earlier import.
     batch: UUID | None = None
 
     @property
@@ -81,9 +81,11 @@ def import_weather(
         progress(Step(0.4, f"Storing {report.read:,} readings"))
         with station_data.one_at_a_time(), roomy_cache():
             _store(report, printable(file_name.rpartition("/")[2])[:250], timezone, user)
-        if mapping is not None:
-            saved = station_named(station, timezone).mappings
-            saved.update_or_create(signature=layout.signature, defaults={"mapping": mapping.as_json()})
+        if mapping is not None and not _is_saved(station, layout, mapping):
+            settings = {"mapping": mapping.as_json(), "batch": report.batch}
+            station_named(station, timezone).mappings.update_or_create(
+                signature=layout.signature, defaults=settings
+            )
         refresh_statistics()
     return report
 
@@ -100,7 +102,12 @@ def survey(content: bytes, station: str, mapping: Mapping | None) -> tuple[Layou
 
 
 def read(layout: Layout, mapping: Mapping, station: str, timezone: str) -> Log:
-    return read_layout(layout, mapping, station, zone_named(timezone), zone_named(known_zone(station)))
+    return read_layout(layout, mapping, station, zone_named(timezone), known_zone)
+
+
+def _is_saved(station: str, layout: Layout, mapping: Mapping) -> bool:
+    saved = SavedMapping.objects.filter(station__name=station, signature=layout.signature).first()
+    return mapping.as_json() == (saved.mapping if saved else {})
 
 
 @contextmanager
@@ -113,7 +120,7 @@ def _naming(file_name: str) -> Iterator[None]:
 
 def _store(report: WeatherReport, name: str, timezone: str, user: User | None) -> None:
     log, batch = report.log, uuid4()
-    facts = {"batch": batch, "name": name, "user": user, "signature": log.layout.signature}
+    facts = {"batch": batch, "name": name, "user": user}
     for station_name, block in log.blocks():
         had_zone, station = known_zone(station_name), station_named(station_name, timezone)
         entry = LogImport(station=station, assumed_zone="" if log.is_zone_its_own else log.zone, **facts)

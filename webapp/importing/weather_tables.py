@@ -1,5 +1,6 @@
 """Workbooks that give each picture's weather by its name, as MGCD's do."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from pathlib import PurePosixPath
 
@@ -29,7 +30,7 @@ def import_table(content: bytes, path: str, dataset: Dataset, split: str) -> Cou
     samples = dataset.samples.filter(split=split) if split else dataset.samples.all()
     own = samples.filter(path__startswith=f"{beside}{table.stem}/")
     for sample in own if own.exists() else samples.filter(path__startswith=beside):
-        name = PurePosixPath(sample.path.lower())
+        name = PurePosixPath(unicodedata.normalize("NFC", sample.path.lower()))
         found[name.name if name.name in readings else name.stem].append(sample)
     matched = [(found[name][0], values) for name, values in readings.items() if len(found[name]) == 1]
     changed = []

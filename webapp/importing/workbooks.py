@@ -14,13 +14,14 @@ from webapp.weather.units import squash
 from webapp.weather.variables import PRESSURES, VARIABLES
 
 NAME_HEADINGS = ("name", "filename", "file", "image", "picture")
+MAX_CELLS = 2_000_000
 
 Readings = dict[str, dict[str, float | None]]
 
 
 def read_table(content: bytes) -> tuple[Readings, int]:
     """The readings by lower-case name, and how many rows had a value dropped."""
-    _, sheet = next(workbooks.sheets(content), ("", []))
+    _, sheet = next(workbooks.sheets(content, max_cells=MAX_CELLS), ("", []))
     cells = [[cell.strip() for cell in workbooks.as_texts(row)] for row in sheet]
     for line, headings in enumerate(cells, 1):
         names = [place for place, heading in enumerate(headings) if squash(heading) in NAME_HEADINGS]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -18,7 +18,7 @@ from webapp.samples import matching
 from webapp.samples.models import Dataset, Sample
 from webapp.weather import journal, readings
 from webapp.weather.blocks import Block
-from webapp.weather.models import LogImport, Station
+from webapp.weather.models import LogImport, SavedMapping, Station
 from webapp.weather.zones import to_utc, zone_named
 
 
@@ -30,12 +30,11 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def store(station: Station, given: Block, entry: LogImport | None = None) -> readings.Changes:
-    """With an `entry` it can be undone, if it changes anything."""
+    """With an `entry` it can be undone."""
     changes = readings.compare(station, given)
-    if len(changes.rows.times):
-        if entry:
-            journal.record(entry, given, changes.before)
-        readings.write(station, changes.rows)
+    if entry:
+        journal.record(entry, given, changes)
+    readings.write(station, changes.rows)
     matching.match_between(station, *given.span, changes.changed_ids)
     return changes
 
@@ -46,13 +45,14 @@ def push_readings(station: Station, rows: list[dict[str, Any]]) -> dict[str, int
 
 
 def undo_import(batch: UUID) -> int:
-    """Gives how many readings changed or went. Its mapping goes too, as that may be what was wrong."""
+    """Gives how many readings changed or went. A mapping that it saved goes too, as it may be wrong."""
     with one_at_a_time():
         if not (entries := list(LogImport.objects.filter(batch=batch, undone_at=None))):
             raise InputError("There is no such import, or it has been undone already.")
         count = sum(map(_withdraw, entries))
         for entry in entries:
-            entry.station.mappings.filter(signature=entry.signature).delete()
+            journal.forget(entry)
+        SavedMapping.objects.filter(batch=batch).delete()
     return count
 
 
@@ -68,7 +68,6 @@ def _withdraw(entry: LogImport) -> int:
         empty._raw_delete(empty.db)
         LogImport.objects.filter(pk=entry.pk).update(undone_at=timezone.now())
     matching.match_between(station, *span, changed)
-    transaction.on_commit(lambda: journal.forget(entry))
     return len(changed)
 
 
@@ -92,19 +91,25 @@ def save_station(station: Station, moves_times: bool) -> None:
         )
         if (pictures or entries) and not new:
             raise InputError("Times can only be moved to a zone. Give one.")
-        moved = [_moved(journal.given_by(one), old, new) for one in entries if old and new]
+        # Later imports are taken off and put back too, so that they stay on top.
+        replayed = (
+            list(station.imports.filter(undone_at=None, pk__gte=entries[0].pk).order_by("pk"))
+            if entries
+            else []
+        )
+        blocks = [journal.given_by(one) for one in replayed]
+        for place, entry in enumerate(replayed):
+            if entry in entries and old and new:
+                blocks[place], entry.assumed_zone = _moved(blocks[place], old, new), str(new)
         for picture in pictures:
             picture.captured_at = to_utc(datetime.fromisoformat(picture.clock), new)
         with transaction.atomic():
             station.save()
             update_each(Sample, pictures, ["captured_at"])
-            for entry in entries:
+            for entry in reversed(replayed):
                 _withdraw(entry)
-            for entry, block in zip(entries, moved, strict=True):
-                again = {"name": entry.name, "user": entry.user, "signature": entry.signature}
-                store(
-                    station, block, LogImport(station=station, batch=uuid4(), assumed_zone=str(new), **again)
-                )
+            for entry, block in zip(replayed, blocks, strict=True):
+                store(station, block, entry)
             matching.rematch(station)
 
 

@@ -1,5 +1,7 @@
 """What each import gave and what it replaced, so that any of them can be undone, in any order."""
 
+import hashlib
+
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -11,10 +13,18 @@ from webapp.weather.blocks import Block, present
 from webapp.weather.models import LogImport
 
 
-def record(entry: LogImport, given: Block, before: Block) -> None:
-    """Before the readings are written, so that an import which is cut short can be undone too."""
+def record(entry: LogImport, given: Block, changes: readings.Changes) -> None:
+    """Before the readings are written, so that an import which is cut short can be undone too.
+
+    One that changes nothing still counts, as its values must outlast the undoing of another.
+    A repeat does not.
+    """
+    entry.digest = hashlib.sha256(given.packed()).hexdigest()
+    same = entry.station.imports.filter(undone_at=None, digest=entry.digest, assumed_zone=entry.assumed_zone)
+    if not len(changes.rows.times) and not entry.pk and same.exists():
+        return
     _save(entry, "given", given)
-    _save(entry, "before", before)
+    _save(entry, "before", changes.before)
     (entry.first_time, entry.last_time), entry.readings = given.span, len(given.times)
     entry.save()
 

@@ -109,7 +109,7 @@ class LogImport(models.Model):
     station = models.ForeignKey(Station, models.CASCADE, related_name="imports")
     batch = models.UUIDField(db_index=True, help_text="Shared by the stations of one file.")
     name = models.CharField(max_length=250)
-    signature = models.CharField(max_length=64, help_text="Of the file's headings.")
+    digest = models.CharField(max_length=64, help_text="Of the readings that it gave.")
     assumed_zone = models.CharField(max_length=64, blank=True, help_text="Set if the file stated none.")
     readings = models.PositiveIntegerField()
     first_time = models.DateTimeField()
@@ -131,6 +131,7 @@ class SavedMapping(models.Model):
     station = models.ForeignKey(Station, models.CASCADE, related_name="mappings", db_index=False)
     signature = models.CharField(max_length=64)
     mapping = models.JSONField()
+    batch = models.UUIDField(null=True, help_text="Of the import that saved it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["station", "signature"], name="one_mapping")]

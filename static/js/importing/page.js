@@ -47,7 +47,7 @@ form.addEventListener("submit", async (event) => {
   const report = new Report(chosen.files.length);
   $("report").scrollIntoView({ block: "nearest" });
   try {
-    await send(form, [...settings, ["folder", chosen.folder]], chosen.files, report);
+    await send(form, [...settings, ["folder", chosen.folder || (chosen.files.length > 1 ? "." : "")]], chosen.files, report);
     report.finish("Imported");
   } catch (error) {
     report.finish("Stopped after");

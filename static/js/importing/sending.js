@@ -8,6 +8,7 @@ const MAX_PACK_BYTES = 8 * 2 ** 30 - 1e6;
 const PACK = /\.(zip|mp4|m4v|mov|mkv|webm|avi|ts|mts|mpe?g|flv|wmv|asf|ogv|dav|h26[45])$/i;
 const MAX_SERVER_ERRORS = 4;
 const MEMORY = "skysift-import ";
+const MEMORY_MS = 24 * 3600 * 1000;
 const pause = (seconds) => new Promise((resume) => setTimeout(resume, seconds * 1000));
 const isPack = ({ path, file }) => PACK.test(path) || file.size > MAX_PICTURE_BYTES;
 
@@ -33,10 +34,15 @@ function memoryKey(settings, batch) {
 
 function remember(key, value) {
   try {
-    localStorage.setItem(key, JSON.stringify(value));
+    localStorage.setItem(key, JSON.stringify({ value, at: Date.now() }));
   } catch {
     // With no room left, these files are sent again, which stores nothing twice.
   }
+}
+
+function recall(key) {
+  const { value, at } = JSON.parse(localStorage.getItem(key)) ?? {};
+  return Date.now() - at < MEMORY_MS ? value : null;
 }
 
 function refused({ path }, reason) {
@@ -76,11 +82,16 @@ async function sendPictures(form, settings, batch, view) {
 async function sendPack(form, settings, one, key, view) {
   if (one.file.size > MAX_PACK_BYTES) return [refused(one, "It is larger than 8 GB. Import it with the command, or split it.")];
   const fields = [["path", one.path], ["file", one.file, "upload"]];
+  // `form.dataset` is the field of that name.
+  const packs = form.getAttribute("data-packs");
   view.within(0, `Uploading ${one.path}`);
-  const id = JSON.parse(localStorage.getItem(`${key} job`)) ?? (await patiently(() => call(form.dataset.packs, bodyOf(settings, fields)), view)).id;
+  const id = recall(`${key} job`) ?? (await patiently(() => call(packs, bodyOf(settings, fields)), view)).id;
   remember(`${key} job`, id);
   for (;;) {
-    const job = await patiently(() => call(`${form.dataset.packs}${id}/`), view);
+    const job = await patiently(() => call(`${packs}${id}/`), view).catch((error) => {
+      localStorage.removeItem(`${key} job`);
+      throw error;
+    });
     if (job.status === "succeeded") return [job.result];
     if (!["queued", "running"].includes(job.status)) return [refused(one, job.error || "Its import was cancelled.")];
     view.within(job.fraction, `${one.path}: ${job.stage || "Waiting for a worker"}`);
@@ -92,7 +103,7 @@ async function sendPack(form, settings, one, key, view) {
 export async function send(form, settings, files, view) {
   for (const batch of batches(files)) {
     const key = memoryKey(settings, batch);
-    const reports = JSON.parse(localStorage.getItem(key)) ?? (await (isPack(batch[0]) ? sendPack(form, settings, batch[0], key, view) : sendPictures(form, settings, batch, view)));
+    const reports = recall(key) ?? (await (isPack(batch[0]) ? sendPack(form, settings, batch[0], key, view) : sendPictures(form, settings, batch, view)));
     remember(key, reports);
     view.done(reports, batch.length);
   }

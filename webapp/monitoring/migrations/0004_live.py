@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
         ("jobs", "0001_initial"),
         ("monitoring", "0003_registry"),
         ("samples", "0004_logs"),
-        ("weather", "0003_logs"),
+        ("weather", "0002_position"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

@@ -20,7 +20,7 @@ def read_cells(layout: Layout, columns: dict[str, Column]) -> tuple[dict[str, pd
     positions = sorted({one.position for one in columns.values()})
     needed, pick = positions[-1] + 1, itemgetter(*positions, 0)
     texts: list[list[str]] = [[] for _ in positions]
-    numbers, refused = [], dict(table.refused)
+    numbers, refused, short, has_blank_end = [], dict(table.refused), {}, False
     rows = enumerate(
         map(table.split, islice(table.lines, layout.start, None)), layout.start + table.first_number
     )
@@ -31,12 +31,23 @@ def read_cells(layout: Layout, columns: dict[str, Column]) -> tuple[dict[str, pd
             if needed <= len(cells) <= width or (len(cells) > width and not "".join(cells[width:]).strip()):
                 numbers.append(number)
                 picked.append(pick(cells))
+                if len(cells) < width:
+                    short[number] = len(cells)
+                elif not cells[width - 1]:
+                    has_blank_end = True
             elif "".join(cells).strip():
                 refused[number] = f"It has {len(cells)} cells, but there are {width} headings."
         for column, more in zip(texts, zip(*picked, strict=True), strict=False):
             column.extend(map(str.strip, more))
     index = pd.Index(np.array(numbers, dtype=int))
     series = {at: pd.Series(one, index, dtype=object) for at, one in zip(positions, texts, strict=True)}
+    # Some programs leave out empty cells at the end. But where the last always has a value, one is lost.
+    if short and 2 * len(short) <= len(numbers) and not has_blank_end:
+        refused |= {
+            number: f"It has {count} cells, but there are {width} headings."
+            for number, count in short.items()
+        }
+        series = {at: one.drop(list(short)) for at, one in series.items()}
     return {role: _part(series[one.position], one.part, layout) for role, one in columns.items()}, refused
 
 

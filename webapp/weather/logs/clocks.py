@@ -15,7 +15,8 @@ from webapp.weather.zones import fixed_zone
 # Tried in turn. The first group is the time of day.
 CLOCKS = (
     re.compile(
-        r"((?:[上下]午 ?)?(?<!\d)\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)?(?:\s*[AaPp](?:\.?[Mm]\.?)?(?![A-Za-z]))?)"
+        r"((?:[上下]午 ?)?(?<!\d)\d\d?:\d\d(?::\d\d(?:[.,:]\d+)?)?"
+        r"(?:\s*[AaPp](?:\.?\s?[Mm]\.?)?(?![A-Za-z]))?)"
     ),
     re.compile(r"^(?:19|20)\d{6}[T _]?(\d\d(?:\d\d){0,2})(?![\d.])"),
     re.compile(r"(?<=日) ?(\d\d?[时点](?:\d\d?分(?:\d\d?秒)?)?)"),
@@ -44,6 +45,8 @@ class Day(NamedTuple):
     dates: dict[str, date]  # By each order in which it can be read.
     offset: float | None = None  # Seconds east of UTC.
     abbreviation: str = ""
+    # Dates with dots or a month's name put the day first, unless there is a reason to doubt it.
+    is_usually_day_first: bool = False
 
 
 def parted(text: str) -> tuple[str, str]:
@@ -80,9 +83,11 @@ def day_of(rest: str) -> Day:
     text = f"{before} {after}"
     words = [one for one in re.findall(r"[A-Z]+", text) if one not in IGNORED]
     if others := [one for one in words if one not in MONTHS]:
-        is_zone = offset is None and len(others) == 1 and re.fullmatch(r"[A-Z]{2,4}T", others[0])
+        is_zone = (
+            offset is None and "|" in rest and len(others) == 1 and re.fullmatch(r"[A-Z]{2,4}T", others[0])
+        )
         return Day({}, abbreviation=others[0] if is_zone else "")
-    return Day(_dates(text, [MONTHS[one] for one in words]), offset)
+    return Day(_dates(text, [MONTHS[one] for one in words]), offset, "", bool(words) or "." in text)
 
 
 def _dates(text: str, months: list[int]) -> dict[str, date]:
@@ -92,12 +97,13 @@ def _dates(text: str, months: list[int]) -> dict[str, date]:
     if len(numbers) + len(months) != 3 or len(months) > 1 or max(map(len, numbers)) > 4:
         return {}
     if months:
-        numbers, orders = [numbers[0], str(months[0]), numbers[1]], ["ymd" if len(numbers[0]) == 4 else "dmy"]
-    elif len(numbers[0]) == 4 or "年" in text:
+        numbers = [numbers[0], str(months[0]), numbers[1]]
+    if len(numbers[0]) == 4 or "年" in text:
         orders = ["ymd"]
+    elif months:
+        orders = ["dmy"] if len(numbers[2]) == 4 else ["dmy", "ymd"]
     else:
-        # Dates with dots put the day first wherever they are written.
-        orders = ["dmy"] if "." in text else list(DATE_ORDERS)
+        orders = list(DATE_ORDERS)
     dates = {}
     for order in orders:
         year, month, day = (numbers[order.index(letter)] for letter in "ymd")
@@ -128,6 +134,8 @@ def order_of(days: Sequence[Day], texts: Sequence[str], given: str) -> str:
         )
     # A log does not move on by years while its day and month stand still, nor date from before loggers.
     likely = [order for order in orders if _is_likely([dates[order] for dates, _ in dated])] or orders
+    if "dmy" in likely and all(one.is_usually_day_first for one in days if len(set(one.dates.values())) > 1):
+        return "dmy"
     if unclear := next((text for dates, text in dated if len({dates[order] for order in likely}) > 1), None):
         choices = " or ".join(
             {"dmy": "the day", "mdy": "the month", "ymd": "the year"}[one] for one in likely

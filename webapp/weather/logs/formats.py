@@ -22,8 +22,6 @@ class Format:
     # The part after a value is a code, and these mean that the value is suspect or wrong.
     bad_quality: tuple[str, ...] = ()
     has_two_heading_lines: bool = False
-    # Its units are a setting of the station's software, so none can be assumed.
-    hides_units: bool = False
 
 
 FORMATS = (
@@ -145,7 +143,6 @@ FORMATS = (
             "wind_gust_ms": "Hi Speed",
         },
         has_two_heading_lines=True,
-        hides_units=True,
     ),
     Format(
         "Weather Underground",

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from webapp.weather.logs.mapping import DEW_POINT, NUMERIC
+from webapp.weather.logs.mapping import DEW_POINT, NUMERIC, TIME_ROLES
 from webapp.weather.units import squash, unit_named
 from webapp.weather.variables import DUST
 from webapp.weather.zones import fixed_zone
@@ -20,25 +20,26 @@ NAMES = {
     "day": "day tag 日",
     "day_of_year": "doy dayofyear julianday jday",
     "hour": "hour hr stunde 时 时次 小时",
-    "minute": "minute 分 分钟",
+    "am_pm": "ampm",
+    "minute": "minute min 分 分钟",
     "station": "station stationname stationid stationsid 站号 区站号 站名 站点 台站号",
     "temperature_c": "temperature temp airtemperature airtemp airt tair ta t drybulb drybulbtemperature "
-    "temperatur lufttemperatur temperatura 气温 温度 空气温度",
+    "tem temperatur lufttemperatur temperatura 气温 温度 空气温度",
     DEW_POINT: "dewpoint dewpt dewp dewpointtemp dewpointtemperature td tdew taupunkt 露点 露点温度",
     "humidity_pct": "humidity relativehumidity relhumidity relhum hum rh luftfeuchte luftfeuchtigkeit "
-    "relativefeuchte humedad humedadrelativa humidite umiditaterelativa 相对湿度 湿度",
+    "rhu relativefeuchte humedad humedadrelativa humidite umiditaterelativa 相对湿度 湿度",
     "station_pressure_hpa": "pressure stationpressure airpressure atmosphericpressure atmospressure "
-    "press pres "
+    "press pres prs "
     "qfe bp bvbp p absolutepressure abspressure surfacepressure luftdruck presiuneatmosferica 本站气压 气压",
     "sea_level_pressure_hpa": "sealevelpressure slp mslp qff pressuresl pressuremsl mslpressure bpsl bvbpsl "
-    "sealevelpress relativepressure relpressure 海平面气压",
+    "prssea sealevelpress relativepressure relpressure 海平面气压",
     "altimeter_hpa": "altimeter altimetersetting qnh 修正海压",
     "wind_speed_ms": "windspeed wind wspd wspeed ws windspd windgeschwindigkeit vitezavant 风速 平均风速 "
     "10分钟平均风速 2分钟平均风速",
     "wind_direction_deg": "winddirection winddir wdir wd windrichtung directievant 风向 平均风向 "
     "10分钟平均风向 2分钟平均风向",
     "wind_gust_ms": "gust gusts windgust windgusts gustspeed windgustspeed peakwindspeed maxwindspeed "
-    "windspeedmax wsmax 阵风 极大风速",
+    "highwindspeed windspeedmax wsmax 阵风 极大风速",
     "visibility_m": "visibility vis horizontalvisibility sichtweite vizibilitate 能见度 水平能见度",
     DUST: "presentweather wxcodes weathercodes dustobserved metar",
 }
@@ -51,7 +52,8 @@ HEIGHT = re.compile(r"(?:@|(?<![a-z])at)? ?(?<![\d.])(-?\d+(?:\.\d+)?) ?(c?m)(?!
 # Where each is measured, and how far off it may be, in metres.
 HEIGHTS = {"wind": (10, 2, 30), "": (2, 1, 10)}
 STATED_ZONE = re.compile(r"(?:UTC|GMT) ?[+−-] ?\d[\d:]*|UTC|GMT|世界时间?|北京时间?|(?<=[ _(\[])Z\b", re.I)
-LOCAL = re.compile(r"local|lst|lt|[a-z]{1,3}[sd]t|[cwe]et|z")
+LOCAL = re.compile(r"local|lst|lt|[a-z]{1,3}[sd]t|[cwe]et|[a-z]+(?:standard|daylight)time|z")
+ABBREVIATION = re.compile(r"(?:[A-Z]{1,3}[SD]T|[CWE]ET)(?<!LST)\b")
 DATE_LAYOUT = re.compile(r"(d+|m+|y+)\W?(d+|m+)\W?(d+|m+|y+)(?:[\W_t]*h[hms:]+)?|h+:?m+(?::?s+)?", re.I)
 # NREL heads its time column with the station's standard time. CST is also China's, and so states nothing.
 ZONE_HEADINGS = {"est": "UTC-5", "cst": "", "mst": "UTC-7", "pst": "UTC-8", "hst": "UTC-10"}
@@ -68,7 +70,7 @@ class Meaning(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def meaning_of(heading: str) -> Meaning | None:
-    heading = unicodedata.normalize("NFKC", heading[:200].replace("º", "°"))
+    heading = unicodedata.normalize("NFKC", heading[:200].replace("º", "°").replace(", ø", ", °"))
     return _time(heading) or _measure(heading)
 
 
@@ -95,7 +97,7 @@ def _time(heading: str) -> Meaning | None:
     bare = squash(DATE_LAYOUT.sub("", STATED_ZONE.sub("", heading))).removeprefix("local")
     if not bare and zone:
         return Meaning("time", zone=zone, rank=1)
-    for role in ("time", "date", "year", "month", "day", "day_of_year", "hour", "minute"):
+    for role in TIME_ROLES:
         for name in NAMES[role].split():
             rest = bare.removeprefix(name)
             if name in (bare, squash(heading)) or (bare != rest and LOCAL.fullmatch(rest) and len(name) > 3):

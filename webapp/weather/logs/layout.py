@@ -6,17 +6,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta, timezone
+from itertools import pairwise
 
 from ml.errors import InputError
 from webapp.weather.logs.formats import FORMATS, Format
-from webapp.weather.logs.headings import Meaning, meaning_of, zone_in
+from webapp.weather.logs.headings import ABBREVIATION, Meaning, meaning_of, zone_in
 from webapp.weather.logs.mapping import NUMERIC, ROLES, TIME_ROLES, Mapping, how_to_settle
 from webapp.weather.logs.tables import TOP, Table, tables_in
 from webapp.weather.units import squash, unit_named
 from webapp.weather.variables import VARIABLES
+from webapp.weather.zones import zone_names
 
 PLAIN = Format("", (), {})
 NUMBER, DATE_OR_CLOCK = re.compile(r"[-+−]?\d[\d.,]*"), re.compile(r"\d+[-/.:]\d+[-/.:]?\d|\d{8}")
+CLOCK_ALONE = re.compile(r"[\d:]{1,8}(?: ?[AaPp][Mm])?")
 REFERENCE = re.compile(r"(.*?)(?:\[(\d)\])?")
 # What a row of units may hold and still say nothing.
 NO_UNIT = ("", "unitless", "none", "deg", "degrees", "avg", "smp", "mean")
@@ -39,6 +42,7 @@ class Layout:
     start: int = 0  # Of the data.
     columns: dict[str, Column] = field(default_factory=dict)
     zone: str = ""
+    abbreviation: str = ""  # Of a zone, in the time's heading.
     date_order: str = ""
     # What keeps it from being read, until the mapping settles it.
     questions: list[str] = field(default_factory=list)
@@ -137,7 +141,13 @@ def _candidates(table: Table, mapping: Mapping) -> Iterator[Layout]:
 
 def _format_of(headings: list[str]) -> Format:
     names = set(map(squash, headings))
-    return next((one for one in FORMATS if names.issuperset(map(squash, one.marks))), PLAIN)
+    marked = (one for one in FORMATS if names.issuperset(map(squash, one.marks)))
+    return next((one for one in marked if names & _measured_headings(one)), PLAIN)
+
+
+def _measured_headings(known: Format) -> set[str]:
+    choices = (one for role, own in known.columns.items() if role in NUMERIC for one in own.split("|"))
+    return {squash(re.split(r" \(|\[", one)[0]) for one in choices}
 
 
 def _score(layout: Layout, mapping: Mapping) -> tuple[int, bool, int, bool, int]:
@@ -148,7 +158,9 @@ def _score(layout: Layout, mapping: Mapping) -> tuple[int, bool, int, bool, int]
     roles = {meaning.role for one in layout.headings if (meaning := meaning_of(one))}
     below = layout.table.cells(layout.start) if layout.start < len(layout.table.lines) else []
     fits = len(below) >= len(layout.headings) and not any(below[len(layout.headings) :])
-    return named, layout.format is not PLAIN, len(roles), fits, len(layout.headings)
+    # Any sentence can be split at its spaces, so that counts only if the data can be too.
+    count = len(roles) if fits or not layout.table.is_spaced else 0
+    return named, layout.format is not PLAIN, count + 100 * (fits and count > 1), fits, len(layout.headings)
 
 
 def _assign(layout: Layout, mapping: Mapping) -> None:
@@ -188,13 +200,21 @@ def _known(layout: Layout) -> dict[str, list[Column]]:
 
 def _guessed(layout: Layout) -> dict[str, list[Column]]:
     """For each role, the columns of the best rank."""
-    units = _units_row(layout)
+    units, table = _units_row(layout), layout.table
+    first = (table.cells(layout.start) if layout.start < len(table.lines) else []) + [""] * len(
+        layout.headings
+    )
+    has_zoned_date = any(one and one.role == "date" and one.zone for one in map(meaning_of, layout.headings))
     ranked: dict[str, list[tuple[float, Column]]] = defaultdict(list)
     for position, heading in enumerate(layout.headings):
         if meaning := meaning_of(heading) or (
             units[position] and meaning_of(f"{heading} ({units[position]})")
         ):
-            ranked[meaning.role].append((meaning.rank, Column(position, heading)))
+            # A time of day in UTC does not go with a local date, so a local time is taken first.
+            is_bare = meaning.role == "time" and meaning.zone and CLOCK_ALONE.fullmatch(first[position])
+            ranked[meaning.role].append(
+                (1 if is_bare and not has_zoned_date else meaning.rank, Column(position, heading))
+            )
     return {
         role: [column for rank, column in own if rank == min(one for one, _ in own)]
         for role, own in ranked.items()
@@ -212,26 +232,44 @@ def _read_statements(layout: Layout) -> None:
     for role, column in layout.columns.items():
         meaning, below = meaning_of(column.heading) or Meaning(""), under[column.position]
         if role in NUMERIC:
-            units, bracketed = NUMERIC[role].units, re.search(r"[(\[]([^(\[]*)[)\]]$", column.heading)
-            said = (column.unit, meaning.unit, below, bracketed[1] if bracketed else "")
-            unit = next(filter(None, (unit_named(one, units) for one in said if one)), "")
-            # A unit that we do not know must not pass for none.
-            layout.columns[role] = replace(
-                column, unit=unit or ("" if squash(below) in NO_UNIT or len(units) < 3 else below)
-            )
+            layout.columns[role] = replace(column, unit=_stated_unit(role, column, meaning, below, layout))
         elif role in TIME_ROLES:
             zones[role] = meaning.zone or zone_in(column.heading) or zone_in(below)
             layout.date_order = layout.date_order or meaning.date_order
+            if found := ABBREVIATION.search(f"{column.heading} {below}"):
+                layout.abbreviation = found[0]
     layout.zone = next(filter(None, map(zones.get, TIME_ROLES)), "") or _zone_above(layout)
     layout.date_order = layout.date_order or layout.format.date_order
 
 
+def _stated_unit(role: str, column: Column, meaning: Meaning, below: str, layout: Layout) -> str:
+    units, said = NUMERIC[role].units, [column.unit, meaning.unit, below]
+    # A heading that only the mapping explains may still end in its unit.
+    is_foreign = not meaning.role and layout.format is PLAIN
+    bracketed, last = (
+        re.search(r"[(\[]([^(\[]*)[)\]]$", column.heading),
+        re.search(r"(?:_| (?=\S\S))([^_ ]+)$", column.heading),
+    )
+    said += [found[1] for found in (bracketed, last) if found and is_foreign]
+    if unit := next(filter(None, (unit_named(one, units) for one in said if one)), ""):
+        return unit
+    # A unit that we do not know must not pass for none.
+    unknown = bracketed[1] if bracketed and is_foreign else below
+    return "" if squash(unknown) in NO_UNIT or len(units) < 3 else unknown
+
+
 def _zone_above(layout: Layout) -> str:
-    """Open-Meteo begins with a table of facts about the site."""
-    for index in range(layout.index - 1):
-        facts = dict(zip(map(squash, layout.table.cells(index)), layout.table.cells(index + 1), strict=False))
+    """From a title, or from the table of facts about the site with which Open-Meteo begins."""
+    rows = [cells for index in range(layout.index) if any(cells := layout.table.cells(index))]
+    for names, values in pairwise(rows):
+        facts = dict(zip(map(squash, names), values, strict=False))
         if "locationid" in facts and "utcoffsetseconds" in facts:
             layout.questions.append("This Open-Meteo file holds several places. Download each alone.")
         elif re.fullmatch(r"-?(?:[1-4]?\d{1,4}|50400)", seconds := facts.get("utcoffsetseconds", "")):
             return str(timezone(timedelta(seconds=int(seconds))))
+    for text in map(" ".join, rows):
+        if found := re.search(r"time ?zone\b[\s:=>-]*(.*)", text, re.I):
+            name = found[1].partition(" ")[0]
+            if zone := name if "/" in name and name in zone_names() else zone_in(found[1]):
+                return zone
     return ""

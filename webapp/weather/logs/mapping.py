@@ -15,9 +15,11 @@ SETTLE = "Settle it in the mapping, as in"
 DEW_POINT = "dew_point_c"
 # A dew point is read only to derive the humidity.
 NUMERIC = {**MEASURES, DEW_POINT: Variable("Dew point", "°C", (-100, 40), TEMPERATURE)}
-TIME_ROLES = ("time", "date", "year", "month", "day", "day_of_year", "hour", "minute")
+TIME_ROLES = ("time", "date", "year", "month", "day", "day_of_year", "hour", "minute", "am_pm")
 ROLES = {
-    **{role: role.replace("_", " ").capitalize() for role in (*TIME_ROLES, "station")},
+    **{role: role.replace("_", " ").capitalize() for role in TIME_ROLES},
+    "am_pm": "AM or PM",
+    "station": "Station names",
     **{name: one.title for name, one in NUMERIC.items()},
     DUST: "Present weather",
 }

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ml.errors import InputError
 from webapp.weather.logs import metar
-from webapp.weather.logs.layout import Layout
+from webapp.weather.logs.layout import PLAIN, Layout
 from webapp.weather.logs.mapping import DEW_POINT, NUMERIC, Mapping
 from webapp.weather.logs.values import MISSING, Hints, parse_values, relative_humidity
 from webapp.weather.variables import DUST, PRESSURES, VARIABLES
@@ -67,9 +67,7 @@ def _usual_unit(name: str, layout: Layout, found: Measures) -> str:
     if len(NUMERIC[name].units) < 3:
         return NUMERIC[name].unit
     stated = {one.unit for one in layout.columns.values()}
-    may_be_metric = not (
-        layout.format.hides_units or layout.format.units or IMPERIAL & {*found.units.values(), *stated}
-    )
+    may_be_metric = not (layout.format is not PLAIN or IMPERIAL & {*found.units.values(), *stated})
     return NUMERIC[name].unit if may_be_metric and name not in (*PRESSURES, "visibility_m") else ""
 
 

@@ -41,7 +41,7 @@ def are_reports(lines: Sequence[str]) -> bool:
 
 def rows_of(lines: Sequence[str]) -> tuple[list[Sequence[str]], dict[int, str]]:
     """The headings and then a row for each line, and by line why a report was left out."""
-    texts = [line.strip().upper() for line in lines]
+    texts = [" ".join(line.upper().split()) for line in lines]
     for index in range(len(lines) - 1, 0, -1):
         # A long report goes on in indented lines.
         if (

@@ -1,5 +1,4 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import IO, Any
@@ -67,35 +66,32 @@ def content_of(file: IO[bytes]) -> bytes:
 def read_log(file: IO[bytes], station: str, zone: tzinfo | None, mapping: Mapping | None = None) -> Log:
     """`station` names the readings unless the log holds several; `zone` is for times that state none."""
     mapping = mapping or Mapping()
-    return read_layout(lay_out(content_of(file), mapping), mapping, station, zone, None)
+    return read_layout(lay_out(content_of(file), mapping), mapping, station, zone, lambda name: "")
 
 
 def read_layout(
-    layout: Layout, mapping: Mapping, station: str, zone: tzinfo | None, station_zone: tzinfo | None
+    layout: Layout, mapping: Mapping, station: str, zone: tzinfo | None, zone_of: Callable[[str], str]
 ) -> Log:
-    """All that is unclear is told at once."""
+    """`zone_of` gives a station's own zone. All that is unclear is told at once."""
     _check_roles(layout)
     log, doubts = Log(layout, notes=list(layout.notes)), list[InputError]()
     witness = layout.format.witness and layout.find(layout.format.witness)
     cells, log.problems = read_cells(layout, layout.columns | ({"witness": witness} if witness else {}))
+    if next(iter(cells.values())).empty:
+        raise _nothing_usable(log)
     text = times.joined({role: cells[role] for role in TIME_ROLES if role in cells})
-    table = pd.DataFrame({"station": _stations(cells.get("station"), station)}, text.index)
-    is_timed = None
-    with _noting(doubts):
-        written = times.read_times(text, mapping.date_order or layout.date_order)
-        is_timed = written.clocks.notna()
-        used = _own_zone(layout, mapping, written, cells.get("witness"), zone)
-        log.is_zone_its_own, used = (
-            bool(used) or bool(written.is_utc[is_timed].all()),
-            used or zone or station_zone,
-        )
-        table["time_utc"] = times.in_utc(
-            written, table["station"], used, layout.format.is_standard_time and not log.is_zone_its_own
-        )
-        log.zone = "" if written.is_utc[is_timed].all() else str(used)
-    rows = text.index[text.str.contains(r"\d") if is_timed is None else is_timed]
+    table = pd.DataFrame({"station": _stations(cells.get("station"), station, log)}, text.index)
+    try:
+        # Stations in several zones leave open which one the log's clock keeps.
+        own = set(filter(None, map(zone_of, {station, *table["station"].unique()})))
+        usual = zone_named(own.pop()) if len(own) == 1 else None
+        table["time_utc"] = _times(log, text, table["station"], cells.get("witness"), mapping, (zone, usual))
+        rows = text.index[table["time_utc"].notna()]
+    except InputError as error:
+        doubts, rows = [error], text.index[text.str.contains(r"\d")]
     strays = harmless(layout, sorted([*text.index.difference(rows), *log.problems]))
-    measures = read_measures({role: one.loc[rows] for role, one in cells.items()}, layout, mapping)
+    cells = {role: one.loc[rows] for role, one in cells.items()}
+    measures = read_measures(cells, layout, mapping)
     if doubts := doubts + list(map(InputError, measures.questions)):
         raise doubts[0] if len(doubts) == 1 else InputError(" ".join(map(str, doubts)))
     for line, one in _by_line(text[table["time_utc"].isna()]):
@@ -104,30 +100,52 @@ def read_layout(
         )
     log.problems |= dict.fromkeys(table.index[table["station"] == ""], "It names no station.")
     for name, dropped in measures.dropped.items():
-        for line, one in _by_line(cells[name].loc[rows][dropped]):
-            heading = layout.columns[name].heading
-            reason = f"{one[:80]!r} under {heading!r} is not a plausible value, and is left out."
-            log.problems[line] = f"{log.problems.get(line, '')} {reason}".strip()
+        for line, one in _by_line(cells[name][dropped]):
+            reason = f"{one[:80]!r} under {layout.columns[name].heading!r} is not a plausible value"
+            log.problems[line] = f"{log.problems.get(line, '')} {reason}, and is left out.".strip()
     log.problems = {line: log.problems[line] for line in sorted(log.problems.keys() - strays)}
-    table = table[table["time_utc"].notna() & (table["station"] != "")].assign(**measures.columns)
-    log.table = table[table["time_utc"].notna()].dropna(subset=list(measures.columns), how="all")
+    table = table.loc[rows].assign(**measures.columns)
+    log.table = table[table["station"] != ""].dropna(subset=list(measures.columns), how="all")
+    log.units, log.notes = measures.units, log.notes + measures.notes
     if log.table.empty:
-        first = next((f" Line {line}: {reason}" for line, reason in log.problems.items()), "")
-        raise InputError(f"The log holds no usable reading.{first} {' '.join(measures.notes)}".strip())
-    log.units, log.notes = measures.units, log.notes + measures.notes + _notes(log)
+        raise _nothing_usable(log)
+    log.notes += _notes(log)
     return log
+
+
+def _times(
+    log: Log,
+    text: pd.Series,
+    stations: pd.Series,
+    reports: pd.Series | None,
+    mapping: Mapping,
+    zones: tuple[tzinfo | None, tzinfo | None],
+) -> pd.Series:
+    """`zones` are the import's and the station's. It notes in `log` which zone was used."""
+    layout, (given, usual) = log.layout, zones
+    written = times.read_times(text, mapping.date_order or layout.date_order)
+    if written.is_utc[written.clocks.notna()].all():
+        return written.clocks
+    own = _own_zone(layout, mapping, written, reports, given)
+    zone = own or given or usual
+    result = times.in_utc(written, stations, zone, layout.format.is_standard_time and not own)
+    if layout.abbreviation and zone and not own:
+        times.check_abbreviation(layout.abbreviation, result, zone)
+    # A later correction of the zone can move only what was read plainly in it.
+    log.zone, log.is_zone_its_own = (
+        str(zone),
+        bool(own or layout.format.is_standard_time or written.is_utc.any()),
+    )
+    return result
+
+
+def _nothing_usable(log: Log) -> InputError:
+    first = [f"Line {line}: {reason}" for line, reason in log.problems.items()][:1]
+    return InputError(" ".join(["The log holds no usable reading.", *first, *log.notes]))
 
 
 def _by_line(cells: pd.Series) -> Iterator[tuple[int, str]]:
     return zip(cells.index, cells, strict=True)
-
-
-@contextmanager
-def _noting(doubts: list[InputError]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        doubts.append(error)
 
 
 def _check_roles(layout: Layout) -> None:
@@ -142,9 +160,12 @@ def _check_roles(layout: Layout) -> None:
         raise InputError(" ".join([*layout.questions, seen]))
 
 
-def _stations(column: pd.Series | None, station: str) -> pd.Series | str:
+def _stations(column: pd.Series | None, station: str, log: Log) -> pd.Series | str:
     names = set() if column is None else set(column.unique()) - {""}
     if column is None or len(names) < 2:
+        log.notes += [
+            f"The log names the station {one!r}, and is filed under {station!r}." for one in names - {station}
+        ]
         return station
     if len(names) > MAX_STATIONS:
         raise InputError(f"The log names more than {MAX_STATIONS:,} stations. Split it.")

@@ -33,12 +33,16 @@ class Table:
     refused: dict[int, str] = field(default_factory=dict)
     first_number: int = 1
 
+    @property
+    def is_spaced(self) -> bool:
+        return self.split is _by_spaces
+
     def cells(self, index: int) -> list[str]:
         return [cell.strip() for cell in self.split(self.lines[index])]
 
     def above(self, index: int) -> list[str]:
         """For each cell of a line, what stands over it."""
-        if self.split is not _by_spaces:
+        if not self.is_spaced:
             return [*self.cells(index - 1), *[""] * len(self.cells(index))][: len(self.cells(index))]
         over, under = (list(re.finditer(r"\S+", self.lines[one])) for one in (index - 1, index))
         return [

@@ -13,8 +13,9 @@ from webapp.weather.logs.mapping import how_to_settle
 
 UNIX = re.compile(r"1[0-8]\d{8}(?:\.\d+|\d{3})?")
 SPREADSHEET_DAYS, SPREADSHEET_EPOCH = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?"), np.datetime64("1899-12-30")
-HAS_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+ |\d{4}[-/.年]|[-/.]\d{4}|\d{8}|[A-Za-z]{3} \d")
-METAR_TIME = r"\b[A-Z0-9]{4} \d\d(\d\d)(\d\d)Z\b"
+HAS_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+ |\d{4}[-/.年]|\w[-/.]\w+[-/.]\d{4}|^\d{8}|[A-Za-z]{3} \d")
+DAY_FRACTION = re.compile(r"0(?:[.,]\d+)?")
+METAR_TIME = r"(?i)\b[A-Z0-9]{4} \d\d(\d\d)(\d\d)Z\b"
 
 
 class ZoneNeeded(InputError):
@@ -34,6 +35,8 @@ class Written(NamedTuple):
 
 def joined(parts: dict[str, pd.Series]) -> pd.Series:
     """One text from the columns that a time is spread over."""
+    if "am_pm" in parts:
+        return joined({role: one for role, one in parts.items() if role != "am_pm"}) + " " + parts["am_pm"]
     clock, day = parts.get("time"), parts.get("date")
     if clock is not None and any(map(HAS_DATE.search, clock[clock != ""].head(20))):
         return clock
@@ -51,6 +54,14 @@ def joined(parts: dict[str, pd.Series]) -> pd.Series:
     day = day.map({one: re.sub(r"[ T]0?0:00(:00)?$", "", one) for one in day.unique()})
     if any(clocks.parted(one)[0] for one in day.head(20)):
         return day
+    distinct = set(clock.unique()) - {""}
+    if distinct - {"0"} and all(map(DAY_FRACTION.fullmatch, distinct)):
+        if all(re.fullmatch(r"0[.,][0-5]\d", one) for one in distinct):
+            raise InputError(
+                f"The time {min(distinct)!r} could be minutes or a fraction of a day. Write it as 06:00."
+            )
+        seconds = {one: round(float(one.replace(",", ".")) * 86_400) for one in distinct}
+        clock = clock.map({one: str(timedelta(seconds=count)) for one, count in seconds.items()} | {"": ""})
     digits = [one for one in clock.unique() if one.isdecimal()]
     # Bare numbers are hours, unless they can only be hours and minutes run together.
     largest = max(map(int, digits), default=0)
@@ -139,6 +150,17 @@ def in_utc(
     for _, own in local.groupby(stations):
         times.loc[own.index] = localised(own, zone)
     return times
+
+
+def check_abbreviation(abbreviation: str, times: pd.Series, zone: tzinfo) -> None:
+    """A log that is headed EST may keep to it all summer, or may not."""
+    some = times.dropna()[:: len(times) // 50 + 1].dt.tz_localize("UTC").dt.tz_convert(zone)
+    if others := {name for one in some if (name := one.tzname() or "").isalpha()} - {abbreviation}:
+        raise InputError(
+            f"The times are headed {abbreviation}, but {zone} keeps {min(others)} then. "
+            "If the log's clock does too, "
+            f"overrule the heading. Otherwise give its offset. {how_to_settle(zone=str(zone))}"
+        )
 
 
 def localised(written: pd.Series, zone: tzinfo) -> pd.Series:

@@ -58,7 +58,11 @@ def parse_values(text: pd.Series, name: str, column: Column, hints: Hints) -> Va
     # A long log repeats a few thousand values, so each is read once.
     codes, distinct = pd.factorize(text)
     stated = column.unit or _unit_in_cells(distinct, name)
-    groups_thousands = name in PRESSURES or (name == "visibility_m" and (hints.chosen or stated) == "m")
+    # Visibility of 9.000 m has no decimals, unless others in its column have them.
+    is_metres = name == "visibility_m" and (hints.chosen or stated) == "m"
+    groups_thousands = name in PRESSURES or (
+        is_metres and not any(re.match(r"(?:\d{3,}|0)[.,]", one) for one in distinct)
+    )
     cells = [_cell(one, name, stated, groups_thousands, hints.missing) for one in distinct]
     raw, is_absent = np.array(cells, dtype=float), np.array([one is None for one in cells], dtype=bool)
     counts = np.bincount(codes, minlength=len(distinct)) * ~is_absent
@@ -79,11 +83,10 @@ def relative_humidity(temperature: pd.Series, dew_point: pd.Series) -> pd.Series
 
 
 def _unit_in_cells(distinct: Collection[str], name: str) -> str:
-    units = {
-        unit_named(re.sub(r"^[-+−\d.,\s]+", "", one), NUMERIC[name].units)
-        for one in distinct
-        if one[:1].isdigit()
+    endings = {
+        found[1] for one in distinct if (found := re.fullmatch(r"[-+−]?\d[\d.,\s]*([^\d.,\s].*)", one))
     }
+    units = {unit_named(one, NUMERIC[name].units) for one in endings} - {""}
     return units.pop() if len(units) == 1 else ""
 
 
@@ -107,12 +110,19 @@ def _cell(text: str, name: str, unit: str, groups_thousands: bool, missing: Coll
     # Where a number has both marks, the first one groups thousands. And 1,003 is no pressure of about one.
     digits = re.sub(r"^(\d+)[.,](\d{3}[.,]\d+)$", r"\1\2", found[1])
     if groups_thousands:
-        digits = re.sub(r"^(1)[.,](\d{3})$" if name in PRESSURES else r"^(\d\d?),(\d{3})$", r"\1\2", digits)
+        digits = re.sub(
+            r"^(1)[.,](\d{3})$" if name in PRESSURES else r"^(\d\d?)[.,](\d{3})$", r"\1\2", digits
+        )
     try:
         number = float(digits.replace(",", "."))
     except ValueError:
         return np.nan
-    return None if number in NEGATIVE_MARKERS or f"{number:g}" in missing else number
+    return None if number in NEGATIVE_MARKERS or number in map(_marker, missing) else number
+
+
+def _marker(text: str) -> float | None:
+    """ISD's markers are left as text, since 09999 is a real value there."""
+    return float(text.replace(",", ".")) if re.fullmatch(r"-[\d]+(?:[.,]\d+)?|\d+[.,]\d+", text) else None
 
 
 def _converted(raw: np.ndarray, name: str, unit: str) -> np.ndarray:
