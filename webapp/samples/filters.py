@@ -1,17 +1,19 @@
 """The one set of filters behind the gallery, the API's list of samples, and exports."""
 
+import math
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
+from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 from django_filters import rest_framework as filters
 from django_filters.fields import IsoDateTimeField
 
 from ml.errors import InputError
 from webapp.accounts.models import User
 from webapp.samples.models import Dataset, Reason, Sample, SampleQuerySet, Status
-from webapp.weather.models import Reading, Station
+from webapp.weather.models import Reading, Station, whole
 from webapp.weather.variables import VARIABLES
 
 Samples = QuerySet[Sample]
@@ -103,14 +105,19 @@ class SampleFilter(filters.FilterSet):
 
     def readings(self) -> QuerySet[Reading] | None:
         """Those of the weather that is asked for, if any is."""
-        bounds = {
-            f"{name}__{side}": float(bound)
+        bounds = [
+            condition
             for name in VARIABLES
             if (asked := self.form.cleaned_data.get(name))
-            for side, bound in (("gte", asked.start), ("lte", asked.stop))
+            for side, bound, widen in (
+                (GreaterThanOrEqual, asked.start, math.floor),
+                (LessThanOrEqual, asked.stop, math.ceil),
+            )
             if bound is not None
-        }
-        return Reading.objects.filter(**bounds) if bounds else None
+            # The second says nothing new, but is what the index is ordered by.
+            for condition in (side(F(name), float(bound)), side(whole(name), Value(float(widen(bound)))))
+        ]
+        return Reading.objects.filter(*bounds) if bounds else None
 
     def filter_unlabelled(self, samples: Samples, name: str, value: bool) -> Samples:
         return samples.filter(label="") if value else samples.exclude(label="")

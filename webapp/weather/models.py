@@ -4,6 +4,7 @@ from astral import Observer, sun
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models.functions import Cast
 from django.urls import reverse
 
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
@@ -69,6 +70,11 @@ class Station(models.Model):
         return sun_elevation(self.latitude, self.longitude, time)
 
 
+def whole(variable: str) -> Cast:
+    """A whole number next to its value: which of the two depends on the database."""
+    return Cast(variable, models.IntegerField())
+
+
 class Reading(models.Model):
     """Null means not measured, which is never the same as zero."""
 
@@ -87,10 +93,14 @@ class Reading(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["station", "time_utc"], name="one_reading_per_time")]
-        # For finding the newest readings of rare weather.
+        # For finding the newest readings of rare weather. By exact values, an import would touch every page.
         indexes = [
             models.Index(
-                fields=[name, "time_utc"], name=f"by_{name}", condition=models.Q(**{f"{name}__isnull": False})
+                whole(name),
+                "time_utc",
+                name,
+                name=f"by_{name}",
+                condition=models.Q(**{f"{name}__isnull": False}),
             )
             for name in VARIABLES
         ]
