@@ -25,8 +25,7 @@ START = datetime.fromisoformat("2024-01-01T00:00Z")
 ADDRESSES = {
     "Samples in the API": "/api/v1/samples/?dataset=frames&unlabelled=true",
     "Data overview": "/data/",
-    "Monitor": "/monitor/",
-    "Dashboard": "/monitor/frames/",
+    "A dataset's dashboard": "/monitor/frames/",
     "Predictions in the API": "/api/v1/predictions/?model=1&is_test=false",
 }
 
@@ -52,20 +51,14 @@ def write_photos(folder: Path, count: int) -> Path:
     return folder
 
 
-def write_log(path: Path, count: int) -> Path:
-    rows = (f"{START + timedelta(minutes=n):%Y-%m-%d %H:%M},{n % 30}.5,60,1003.2,3.1" for n in range(count))
-    path.write_text("\n".join(["time,temperature,humidity,pressure,wind", *rows]))
-    return path
-
-
 def time_commands(scratch: Path) -> None:
     data = scratch / "commands"
     command(data, "migrate")
     print(f"train --help: {command(data, 'train', '--help'):.1f} s")
     for count in (100, 3000):
         place = ("--dataset", count, "--task", "sky", "--station", count)
-        taken = command(data, "import_images", write_photos(scratch / str(count), count), *place)
-        print(f"import_images, {count:,} photos: {taken:.1f} s")
+        command(data, "import_images", write_photos(scratch / str(count), count), *place)
+        print(f"{count:,} photos:")
         rows = (f"{path.name},cirrus" for path in (scratch / str(count)).glob("*.jpg"))
         (scratch / "labels.csv").write_text("\n".join(["file,label", *rows]))
         print(f"  import_labels: {command(data, 'import_labels', scratch / 'labels.csv', *place[:2]):.1f} s")
@@ -73,10 +66,6 @@ def time_commands(scratch: Path) -> None:
         print(f"  export_labels, zip: {taken:.1f} s")
     for name in ("first", "again"):
         print(f"check_labels, 100 photos, {name}: {command(data, 'check_labels', '--dataset', 100):.1f} s")
-    for count in (1000, 200_000):
-        place = ("--station", f"log {count}", "--timezone", "UTC")
-        taken = command(data, "import_weather", write_log(scratch / "log.csv", count), *place)
-        print(f"import_weather, {count:,} rows: {taken:.1f} s")
 
 
 def time_requests(page: Page, server: Server) -> None:
