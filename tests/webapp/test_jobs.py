@@ -104,4 +104,4 @@ def test_the_page_shows_progress_and_time_left(launch, admin):
     claim.progress(Step(0.25, "Epoch 1 of 4", log="<b>first</b>"))
     Job.objects.update(started_at=claim.job.started_at - timedelta(minutes=40))
     page = admin.get(claim.job.get_absolute_url()).text
-    assert "Epoch 1 of 4" in page and "25% · about 2 h 0 min left" in page and "&lt;b&gt;first" in page
+    assert "Epoch 1 of 4" in page and "25% · about 2 h left" in page and "&lt;b&gt;first" in page
