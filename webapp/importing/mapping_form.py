@@ -45,7 +45,7 @@ class MappingForm(forms.Form):
         initial = given | {"missing": " ".join(mapping.missing), "structure": structure_of(mapping)}
         super().__init__(initial=initial, auto_id="mapping_%s")
         self.roles = list(ROLES) if layout else []
-        for role in self.roles if layout else ():
+        for role in self.roles:
             assert layout
             chosen = layout.reference(role) if role in layout.columns else ""
             titles = dict(zip(layout.references, layout.headings, strict=True))

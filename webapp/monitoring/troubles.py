@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from webapp.monitoring import notices
@@ -52,8 +53,8 @@ def reconcile(prefixes: tuple[str, ...], findings: Iterable[Finding]) -> None:
                     notices.of_trouble(trouble)
 
 
-def present() -> list[Trouble]:
-    return list(Trouble.objects.filter(ended_at=None, absent_since=None))
+def present() -> QuerySet[Trouble]:
+    return Trouble.objects.filter(ended_at=None, absent_since=None)
 
 
 def _stays_away(trouble: Trouble) -> timedelta:

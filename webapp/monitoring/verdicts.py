@@ -10,7 +10,7 @@ from webapp.accounts.models import User
 from webapp.importing.files import Incoming
 from webapp.importing.images import Destination, import_images
 from webapp.labeling.models import Priority
-from webapp.monitoring.models import Camera, Entry, Event, Frame, Keep, Watch
+from webapp.monitoring.models import Camera, Entry, Event, Frame, Watch
 from webapp.samples.models import Sample, Status
 
 Kind = Entry.Kind
@@ -63,7 +63,7 @@ def send_to_labelling(camera: Camera, frames: Sequence[Frame], user: User) -> li
     named = {
         f"camera-{camera.pk}_{frame.time:%Y%m%dT%H%M%S}Z_{frame.digest}.jpg": frame
         for frame in frames
-        if frame.keep != Keep.REMOVED
+        if frame.has_picture
     }
     files = [Incoming(path, frame.file_path) for path, frame in named.items()]
     import_images(files, Destination(name, camera.task, camera.station.name, user=user), total=len(files))

@@ -19,12 +19,13 @@ def record(entry: LogImport, given: Block, changes: readings.Changes) -> None:
     One that changes nothing still counts, as its values must outlast the undoing of another.
     A repeat does not.
     """
-    entry.digest = hashlib.sha256(given.packed()).hexdigest()
+    packed = given.packed()
+    entry.digest = hashlib.sha256(packed).hexdigest()
     same = entry.station.imports.filter(undone_at=None, digest=entry.digest, assumed_zone=entry.assumed_zone)
     if not len(changes.rows.times) and not entry.pk and same.exists():
         return
-    _save(entry, "given", given)
-    _save(entry, "before", changes.before)
+    _save(entry, "given", packed)
+    _save(entry, "before", changes.before.packed())
     (entry.first_time, entry.last_time), entry.readings = given.span, len(given.times)
     entry.save()
 
@@ -65,15 +66,15 @@ def _hand_over(later: LogImport, before: Block, own: dict[str, np.ndarray]) -> N
         shared = own[name][here] & present(theirs.columns[name][there])
         their_before.columns[name][there[shared]] = before.columns[name][here[shared]]
         own[name][here[shared]] = False
-    _save(later, "before", their_before)
+    _save(later, "before", their_before.packed())
 
 
 def _name(entry: LogImport, part: str) -> str:
     return f"weather-imports/{entry.batch}-{entry.station_id}-{part}.npz"
 
 
-def _save(entry: LogImport, part: str, block: Block) -> None:
-    default_storage.save(_name(entry, part), ContentFile(block.packed()))
+def _save(entry: LogImport, part: str, packed: bytes) -> None:
+    default_storage.save(_name(entry, part), ContentFile(packed))
 
 
 def _load(entry: LogImport, part: str) -> Block:

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
-from webapp.monitoring import delivery, notices
+from webapp.monitoring import delivery, notices, troubles
 from webapp.monitoring.models import Channel, Silence, Trouble
 
 
@@ -78,5 +78,5 @@ class TroubleViewSet(mixins.ListModelMixin, viewsets.GenericViewSet):
     """What is wrong now: dead cameras and workers, overload, a full disk, drift."""
 
     read_role = Role.VIEWER
-    queryset = Trouble.objects.filter(ended_at=None, absent_since=None)
+    queryset = troubles.present()
     serializer_class = TroubleSerializer

@@ -41,12 +41,10 @@ class Command(commands.ReportingCommand):
         return {
             "readings": records(report.log.table, _written(times)) if options["json"] else [],
             **{name: getattr(report, name) for name in REPORTED},
-            **{
-                "first": first,
-                "last": last,
-                "batch": report.batch and str(report.batch),
-                "dry_run": options["dry_run"],
-            },
+            "first": first,
+            "last": last,
+            "batch": report.batch and str(report.batch),
+            "dry_run": options["dry_run"],
         }
 
     def describe(self, result: dict[str, Any]) -> Iterator[str]:
