@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.cameras import Web
+from tests.services import Postgres, Redis, postgres_programs
 
 
 @pytest.fixture
@@ -22,4 +24,24 @@ def without_forms(monkeypatch):
 @pytest.fixture
 def web():
     with Web() as server:
+        yield server
+
+
+def installed(program, name):
+    """CI has everything, so nothing is skipped there."""
+    if not program and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def postgres():
+    installed(postgres_programs(), "PostgreSQL")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def broker():
+    installed(shutil.which("redis-server"), "Redis")
+    with Redis() as server:
         yield server

@@ -5,10 +5,12 @@ import re
 import socket
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from environ import Env
+from platformdirs import user_cache_path
 
-from webapp.core import data_folder
+from webapp.core import connections, data_folder
 
 env = Env()
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -21,9 +23,10 @@ ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DI
 DEMO = data_folder.is_demo()
 DATA_DIR = data_folder.create()
 WEIGHTS_DIR = Path(folder).expanduser().resolve() if (folder := env.str("SKYSIFT_WEIGHTS_DIR", "")) else None
+BROKER_URL = "" if DEMO else env.str("SKYSIFT_BROKER_URL", "")
 PROBE = env.bool("SKYSIFT_PROBE", default=True)
 # Unless it is set, `serve` fills in the address that it listens on.
-PUBLIC_URL = env.str("SKYSIFT_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = "" if DEMO else env.str("SKYSIFT_PUBLIC_URL", "").rstrip("/")
 CAP_SENDER = re.sub(r"[\s,<&]", "-", env.str("SKYSIFT_CAP_SENDER", "") or f"skysift@{socket.gethostname()}")
 MAP_TILES = env.str("SKYSIFT_MAP_TILES", "")
 MAP_CREDIT = env.str("SKYSIFT_MAP_CREDIT", "")
@@ -31,6 +34,16 @@ MAP_CREDIT = env.str("SKYSIFT_MAP_CREDIT", "")
 SECRET_KEY = data_folder.secret_key()
 DEBUG = env.bool("SKYSIFT_DEBUG", default=False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if (_public := urlsplit(PUBLIC_URL)).hostname:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc.lower()}"]
+# A proxy in front ends HTTPS, and tells waitress the scheme and the browser's address.
+IS_BEHIND_PROXY = _public.scheme == "https"
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_BEHIND_PROXY
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_BEHIND_PROXY
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 * IS_BEHIND_PROXY
+SECURE_SSL_HOST = _public.netloc
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -56,11 +69,13 @@ INSTALLED_APPS = [
     "webapp.gallery",
     "webapp.monitoring",
     "webapp.satellite",
+    "webapp.safekeeping",
     "webapp.serving",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "webapp.core.outages.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -90,19 +105,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "skysift.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            # A deferred transaction that starts to write fails at once instead of waiting its turn.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-        },
-    }
-}
+DATABASES = {"default": connections.database(data_folder.database_url(), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -118,7 +121,9 @@ LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_NAME = "skysift_demo_session" if DEMO else "skysift_session"
 
 MEDIA_ROOT = DATA_DIR / "files"
-ENCODING_CACHE = MEDIA_ROOT / "cache" / "encodings.sqlite3"
+# It is an SQLite file, which machines that share a data folder must not share.
+CACHE_DIR = user_cache_path("skysift") if BROKER_URL else MEDIA_ROOT / "cache"
+ENCODING_CACHE = CACHE_DIR / "encodings.sqlite3"
 STORAGES = {
     "default": {"BACKEND": "webapp.core.storage.AtomicStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -156,7 +161,11 @@ SPECTACULAR_SETTINGS = {
 }
 
 LOCAL_BROKER_FILE = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
+CELERY_BROKER_URL = BROKER_URL or f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
+CELERY_BROKER_TRANSPORT_OPTIONS = connections.broker_options(CELERY_BROKER_URL)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# Or a busy worker would take the next message away from an idle one.
+CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

@@ -16,6 +16,11 @@ def is_demo() -> bool:
     return Env().bool("SKYSIFT_DEMO", default=False)
 
 
+def database_url() -> str:
+    """Empty for SQLite. The demo never touches a team's database."""
+    return "" if is_demo() else Env().str("SKYSIFT_DATABASE_URL", "")
+
+
 def location() -> Path:
     folder = Path(os.environ.get("SKYSIFT_DATA_DIR") or user_data_path("skysift")).expanduser().resolve()
     return folder / "demo" if is_demo() else folder
@@ -25,7 +30,7 @@ def create() -> Path:
     folder = location()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Made ahead of their writers so that they are private even in a folder that is not.
-    for name in ("secret_key", "skysift.sqlite3"):
+    for name in ("secret_key",) if database_url() else ("secret_key", "skysift.sqlite3"):
         if not (folder / name).exists():
             (folder / name).touch(mode=0o600)
     (folder / "files").mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Bulk reads and writes. SQLite has one writer at a time, so a slow one keeps everyone's labels waiting."""
+"""Bulk reads and writes. There is one writer at a time, so a slow one keeps everyone's labels waiting."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +15,10 @@ MAX_AT_ONCE = 2000
 
 Item = TypeVar("Item")
 Row = TypeVar("Row", bound=models.Model)
+
+
+def is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
 
 
 def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
@@ -58,6 +62,9 @@ def spread_over_time(
 @contextmanager
 def roomy_cache() -> Iterator[None]:
     """SQLite's usual 2 MB cannot hold the ends of all the indexes that a bulk write adds to."""
+    if not is_sqlite():
+        yield
+        return
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA cache_size = -100000")
         try:
@@ -67,7 +74,8 @@ def roomy_cache() -> Iterator[None]:
 
 
 def refresh_statistics() -> None:
-    """After tables grow, SQLite needs these to choose the right index. The limit keeps it quick."""
+    """After tables grow, the database needs these to choose the right index. The limit keeps it quick."""
     with connection.cursor() as cursor:
-        cursor.execute("PRAGMA analysis_limit = 2000")
+        if is_sqlite():
+            cursor.execute("PRAGMA analysis_limit = 2000")
         cursor.execute("ANALYZE")
