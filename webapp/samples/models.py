@@ -115,7 +115,10 @@ def _samples_url() -> str:
 class SampleQuerySet(models.QuerySet["Sample"]):
     def visible_to(self, user: User) -> Self:
         """Viewers see only the pictures that stand behind a dashboard."""
-        return self if user.can_label else self.filter(predictions__isnull=False).distinct()
+        if user.can_label:
+            return self
+        scored = Sample.objects.filter(pk=models.OuterRef("pk"), predictions__isnull=False)
+        return self.filter(models.Exists(scored))
 
     def newest_first(self) -> Self:
         return self.order_by(models.F("captured_at").desc(nulls_last=True), "-id")
