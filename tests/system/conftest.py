@@ -1,5 +1,5 @@
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.pictures import write_pictures
 from tests.system.server import PICTURES, Server, find_browser, launch_browser, manage, sign_in
+from tests.system.team import Team
 
 expect.set_options(timeout=30_000)
 
@@ -27,6 +28,13 @@ def start(data):
             return server
 
         yield start
+
+
+@pytest.fixture
+def team(data, postgres, broker):
+    """Nothing of it runs until the test starts it."""
+    with closing(Team(data, postgres.new_database(), broker.url)) as team:
+        yield team
 
 
 @pytest.fixture

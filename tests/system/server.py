@@ -13,10 +13,11 @@ from pathlib import Path
 from urllib.request import Request, urlopen
 
 import psutil
+import psycopg
 from playwright.sync_api import expect
 
 PICTURES = 120
-ISSUE_TOKEN = "from webapp.accounts.models import *; print(Token.issue(User.objects.get(), 'test'))"
+ISSUE_TOKEN = "from webapp.accounts.models import *; print(Token.issue(User.objects.earliest('pk'), 'test'))"
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
@@ -64,10 +65,15 @@ def stored(server, page):
 
 
 class Server:
-    def __init__(self, folder, *options, port=0, **variables):
-        command = [*MANAGE, "serve", "--port", str(port), *options]
+    """`serve`, or with `command` the web server alone."""
+
+    def __init__(self, folder, *options, port=0, command="serve", **variables):
+        self.variables = variables
         self.process = subprocess.Popen(
-            command, env=environment(folder, **variables), stdout=subprocess.PIPE, text=True
+            [*MANAGE, command, *options, "--port", str(port)],
+            env=environment(folder, **variables),
+            stdout=subprocess.PIPE,
+            text=True,
         )
         self.output = ""
         for line in self.process.stdout:
@@ -78,12 +84,17 @@ class Server:
         self.folder = Path(re.search(r"Data folder: (.*)", self.output)[1])
         self.password = (re.findall(r"Password: (\w+)", self.output) or [None])[0]
 
+    def manage(self, *arguments):
+        return manage(self.folder, *arguments, **self.variables)
+
     def children(self, *words):
         everyone = psutil.Process(self.process.pid).children(recursive=True)
         return [one for one in everyone if is_alive(one) and set(words) <= set(one.cmdline())]
 
     def query(self, sql):
-        with closing(sqlite3.connect(self.folder / "skysift.sqlite3", timeout=30)) as database:
+        url = self.variables.get("SKYSIFT_DATABASE_URL")
+        opened = psycopg.connect(url) if url else sqlite3.connect(self.folder / "skysift.sqlite3", timeout=30)
+        with closing(opened) as database:
             return database.execute(sql).fetchall()
 
     def stop(self):
@@ -94,7 +105,7 @@ class Server:
 class Api:
     def __init__(self, server):
         self.url = server.url
-        self.token = manage(server.folder, "shell", "--no-imports", "-c", ISSUE_TOKEN).stdout.strip()
+        self.token = server.manage("shell", "--no-imports", "-c", ISSUE_TOKEN).stdout.strip()
 
     def __call__(self, path, body=None):
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 from django.core.files.base import ContentFile
+from django.db import connection
 from django.test import Client
 
 from ml.synthetic.satellite import write_series
@@ -22,6 +23,17 @@ from webapp.training.runs import draft_run
 def storage(db, settings, tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("files")
     settings.ENCODING_CACHE = settings.MEDIA_ROOT / "encodings"
+
+
+@pytest.fixture(autouse=True)
+def ids_from_one(db):
+    """As on SQLite. PostgreSQL does not roll its sequences back."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT setval(oid, 1, "
+                "false) FROM pg_class WHERE relkind = 'S' AND relname !~ '^(django|auth)_'"
+            )
 
 
 def signed_in(role):

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from tqdm import tqdm
 
 from ml.errors import InputError
 from ml.progress import Progress, Step
 from webapp.core import data_folder
+from webapp.core.outages import DATABASE_ERRORS, cause_of
 
 
 class Command(BaseCommand):
@@ -27,12 +29,19 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from error
+        except (*DATABASE_ERRORS, MemoryError) as error:
+            raise CommandError(f"{cause_of(error)} {str(error).partition(chr(10))[0]}") from error
         except OSError as error:
             raise CommandError(
                 f"{error.filename}: {error.strerror}." if error.filename else str(error)
             ) from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
+
+
+def require_broker() -> None:
+    if not settings.BROKER_URL:
+        raise InputError("Separate processes need Redis. Set SKYSIFT_BROKER_URL, or use `serve`.")
 
 
 class ReportingCommand(Command):

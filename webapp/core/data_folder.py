@@ -11,6 +11,9 @@ from environ import Env
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from ml.errors import InputError
+from webapp.core import pairing
+
 
 def is_demo() -> bool:
     return Env().bool("SKYSIFT_DEMO", default=False)
@@ -48,9 +51,13 @@ def secret_key() -> str:
 
 def migrate() -> None:
     with _setup_lock():
+        pairing.check(location())
         executor = MigrationExecutor(connection)
+        if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+            raise InputError("The database was written by a newer skysift. Upgrade this one.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
+        pairing.pair(location())
 
 
 def _setup_lock() -> FileLock:

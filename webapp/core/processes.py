@@ -9,6 +9,8 @@ from contextlib import suppress
 
 from django.conf import settings
 
+SPAWNED = "_SPAWNED_BY_SKYSIFT"
+
 
 def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
     """Start a skysift command. It should call `exit_with_parent`."""
@@ -17,7 +19,7 @@ def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
         # -P keeps the working folder off the path, where it could shadow our packages.
         [sys.executable, "-P", "-m", "webapp", *arguments],
         stdin=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path), SPAWNED: "1"},
         # Not a new session: Linux may share processor time by session, whatever the priorities.
         process_group=0 if own_group else None,
     )
@@ -29,11 +31,21 @@ def kill_group(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def exit_with_parent() -> None:
-    """The pipe on standard input closes however the parent ends, even by SIGKILL."""
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def exit_with_parent() -> bool:
+    """False unless `spawn` started this process. Its pipe closes however the parent ends, even by SIGKILL."""
+    if SPAWNED not in os.environ:
+        return False
 
     def watch() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    return True

@@ -30,6 +30,12 @@ def stored_path(name: str) -> Path:
     return Path(default_storage.path(name))
 
 
+def scratch_folder() -> Path:
+    """For work in progress. It is on the storage's disk, so that results can be moved there in one step."""
+    (folder := stored_path("scratch")).mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def store_folder(folder: Path, name: str) -> None:
     """Move finished results into storage in one step."""
     destination = stored_path(name)

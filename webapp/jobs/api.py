@@ -18,7 +18,17 @@ class JobSerializer(serializers.ModelSerializer):
     class Meta:
         model = Job
         fields = [
-            *("id", "kind", "title", "parameters", "status", "cancel_requested", "fraction", "stage"),
+            *(
+                "id",
+                "kind",
+                "title",
+                "parameters",
+                "whole",
+                "status",
+                "cancel_requested",
+                "fraction",
+                "stage",
+            ),
             *("seconds_left", "result", "error", "created_at", "started_at", "finished_at"),
         ]
 

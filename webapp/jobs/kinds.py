@@ -18,7 +18,8 @@ class Kind(NamedTuple):
 
 KINDS = {
     "train": Kind(LONG, "webapp.training.handlers:train_model"),
-    "study": Kind(LONG, "webapp.training.handlers:study"),
+    "study": Kind(LONG, "webapp.training.study_handlers:study"),
+    "study_row": Kind(LONG, "webapp.training.study_handlers:study_row"),
     "receive_model": Kind(LONG, "webapp.training.handlers:receive_model"),
     "speed_up": Kind(LONG, "webapp.training.handlers:speed_up_model"),
     "try_pictures": Kind(SHORT, "webapp.training.predicting:try_pictures"),

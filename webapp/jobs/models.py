@@ -1,10 +1,15 @@
 import shutil
+from datetime import timedelta
 from pathlib import Path
+from typing import Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
+
+from webapp.core.storage import scratch_folder
 
 
 class Status(models.TextChoices):
@@ -18,6 +23,14 @@ class Status(models.TextChoices):
 ACTIVE = (Status.QUEUED, Status.RUNNING)
 # The worker of a job that a command runs itself.
 COMMAND_LINE = "command line"
+SILENT_WORKER = timedelta(seconds=40)
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def ready(self) -> Self:
+        """Queued, and waiting for no part."""
+        unfinished = Job.objects.filter(whole=models.OuterRef("pk"), status__in=ACTIVE)
+        return self.filter(~models.Exists(unfinished), status=Status.QUEUED)
 
 
 class Job(models.Model):
@@ -27,6 +40,8 @@ class Job(models.Model):
     title = models.CharField(max_length=250)
     queue = models.CharField(max_length=10)
     parameters = models.JSONField(default=dict)
+    # It waits until all its parts have ended, which any workers may run.
+    whole = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     is_sent = models.BooleanField(default=False)
     cancel_requested = models.BooleanField(default=False)
@@ -40,9 +55,12 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    queued_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]
@@ -60,12 +78,12 @@ class Job(models.Model):
     @property
     def scratch(self) -> Path:
         """A folder for the present claim alone, removed when the claim ends."""
-        return Path(settings.MEDIA_ROOT, "scratch", f"{self.pk}-{self.claims}")
+        return scratch_folder() / f"{self.pk}-{self.claims}"
 
     @property
     def kept(self) -> Path:
         """A folder that outlasts a worker's death, removed when the job ends."""
-        return Path(settings.MEDIA_ROOT, "scratch", f"{self.pk}-kept")
+        return scratch_folder() / f"{self.pk}-kept"
 
     def tidy_if_ended(self) -> None:
         if not Job.objects.filter(pk=self.pk, status__in=ACTIVE).exists():
@@ -83,6 +101,29 @@ class Job(models.Model):
         if self.status != Status.RUNNING or not taken or taken < 5 or not self.fraction:
             return None
         return taken * (1 - self.fraction) / self.fraction
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> Self:
+        return self.filter(beat_at__gt=Now() - SILENT_WORKER)
+
+
+class Worker(models.Model):
+    """A Celery worker or the scheduler, which writes its row every few seconds."""
+
+    name = models.CharField(max_length=250, unique=True)
+    duty = models.CharField(max_length=10, help_text="Its queue, or scheduler.")
+    host = models.CharField(max_length=250)
+    device = models.CharField(max_length=250)
+    beat_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["duty", "name"]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class LogEntry(models.Model):

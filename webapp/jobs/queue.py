@@ -1,23 +1,22 @@
 """Putting jobs in the queue, and taking them out."""
 
-import logging
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from webapp.accounts.models import User
 from webapp.celery import app
+from webapp.core.outages import warn_rarely
+from webapp.core.storage import scratch_folder
+from webapp.jobs import workers
 from webapp.jobs.kinds import KINDS
 from webapp.jobs.models import ACTIVE, Job, Status
-
-logger = logging.getLogger(__name__)
 
 
 def draft(kind: str, title: str, parameters: dict[str, Any], user: User | None = None) -> Job:
@@ -31,16 +30,14 @@ def in_progress() -> QuerySet[Job]:
 
 def enqueue(job: Job) -> Job:
     job.save()
-    transaction.on_commit(send_waiting)
+    transaction.on_commit(send_waiting, robust=True)
     return job
 
 
 def enqueue_with_files(job: Job, files: Mapping[str, File], also: Callable[[Job], None] | None = None) -> Job:
     """The job finds each file under its name in `job.kept`. `also` runs in the transaction that saves it."""
-    scratch = Path(settings.MEDIA_ROOT, "scratch")
-    scratch.mkdir(parents=True, exist_ok=True)
     # Copied first, as a transaction keeps everyone's labels waiting.
-    with tempfile.TemporaryDirectory(dir=scratch) as passing:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as passing:
         folder = Path(passing, "files")
         folder.mkdir()
         for name, file in files.items():
@@ -59,24 +56,33 @@ def run_again(job: Job) -> Job:
     job.status, job.error, job.stage, job.crashes, job.fraction = Status.QUEUED, "", "", 0, 0
     job.is_sent = job.cancel_requested = False
     job.started_at = job.finished_at = None
+    job.queued_at = timezone.now()
     return enqueue(job)
 
 
 def send_waiting() -> None:
     """Tell the broker of queued jobs. If it is down they wait, and the scheduler tries again."""
-    for job in Job.objects.filter(status=Status.QUEUED, is_sent=False).order_by("id"):
+    for job in Job.objects.ready().filter(is_sent=False).order_by("id"):
         try:
             app.send_task("run_job", [job.pk], queue=job.queue, retry=False)
         except Exception as error:  # Each broker's driver has its own errors.
-            logger.warning("Job %s waits, because the broker cannot be reached: %s", job.pk, error)
+            warn_rarely(f"Jobs wait, because the broker cannot be reached: {error}")
             return
         # By now a worker may have taken the job and put it back, which needs a new message.
         Job.objects.filter(pk=job.pk, claims=job.claims).update(is_sent=True)
 
 
+def doubt_messages() -> None:
+    """A job that waits while a worker idles has lost its message, as when Redis restarts."""
+    doubted = Job.objects.ready().filter(is_sent=True, queue__in=workers.idle().values("duty"))
+    if doubted.exists():
+        doubted.update(is_sent=False)
+
+
 def cancel(job: Job) -> None:
-    row = Job.objects.filter(pk=job.pk)
-    row.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
-    row.filter(status=Status.RUNNING).update(cancel_requested=True)
-    job.tidy_if_ended()
+    rows = Job.objects.filter(Q(pk=job.pk) | Q(whole=job))
+    rows.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
+    rows.filter(status=Status.RUNNING).update(cancel_requested=True)
+    for one in rows:
+        one.tidy_if_ended()
     job.refresh_from_db()

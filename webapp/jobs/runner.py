@@ -1,28 +1,29 @@
 """The one way to run a job, in a worker or in a command."""
 
-import logging
 import pkgutil
+import shutil
 import signal
 import subprocess
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from django.db import OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from ml.errors import InputError
 from ml.progress import Progress
+from webapp.core.outages import DATABASE_AWAY, DATABASE_ERRORS, DISK_FULL, cause_of, patiently, warn_rarely
 from webapp.core.processes import spawn
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, LONG
 from webapp.jobs.models import COMMAND_LINE, Job, Status
-from webapp.jobs.sweeper import MAX_RESTARTS, recover
-
-logger = logging.getLogger(__name__)
+from webapp.jobs.sweeper import MAX_RESTARTS, SILENT_SECONDS, recover
 
 HEARTBEAT_SECONDS = 3
+PATIENCE_SECONDS = SILENT_SECONDS * 0.75
 
 
 def run_queued(job_id: int, worker: str) -> None:
@@ -58,28 +59,43 @@ def run_handler(claim: Claim) -> None:
         pkgutil.resolve_name(KINDS[job.kind].handler)(claim)
     except Stopped:
         pass
-    except InputError as error:
-        claim.end(Status.FAILED, str(error))
     except Exception as error:
-        job.log.create(text=traceback.format_exc())
-        claim.end(Status.FAILED, f"{type(error).__name__}: {error}")
+        patiently(partial(_fail, claim, error, cause_of(error)), PATIENCE_SECONDS)
     finally:
-        claim.end(Status.CANCELLED)
+        patiently(partial(claim.end, Status.CANCELLED), PATIENCE_SECONDS)
+
+
+def _fail(claim: Claim, error: Exception, outage: str) -> None:
+    if outage == DATABASE_AWAY and claim.job.worker != COMMAND_LINE:
+        if claim.held.exists():
+            recover(claim.job, why=f"The database was away ({str(error).strip()})")
+    elif isinstance(error, InputError) and outage != DISK_FULL:
+        claim.end(Status.FAILED, str(error))
+    else:
+        if outage == DISK_FULL and claim.held.exists():
+            shutil.rmtree(claim.job.kept, ignore_errors=True)
+        claim.end(Status.FAILED, outage or f"{type(error).__name__}: {error}")
+        claim.job.log.create(text="".join(traceback.format_exception(error)))
 
 
 def _run_in_child(claim: Claim) -> None:
     with spawn("run_job", str(claim.job.pk), str(claim.job.claims)) as child:
-        while child.returncode is None:
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(timeout=0.5)
-            if not claim.wanted.exists():
-                child.kill()
-                child.wait()
+        try:
+            # Cut off for longer, this worker would soon be presumed dead, and the job would run twice.
+            while child.returncode is None and patiently(claim.wanted.exists, PATIENCE_SECONDS):
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(timeout=0.5)
+        finally:
+            child.kill()
+    patiently(partial(_after_child, claim, child.returncode), PATIENCE_SECONDS)
+
+
+def _after_child(claim: Claim, code: int) -> None:
     can_resume = claim.job.kept.exists() and claim.job.crashes < MAX_RESTARTS
-    if claim.wanted.exists() and child.returncode == -signal.SIGKILL and can_resume:
+    if claim.wanted.exists() and code == -signal.SIGKILL and can_resume:
         recover(claim.job)
     elif claim.wanted.exists():
-        claim.end(Status.FAILED, _cause_of_death(child.returncode))
+        claim.end(Status.FAILED, _cause_of_death(code))
     claim.end(Status.CANCELLED)
 
 
@@ -97,8 +113,8 @@ def _heartbeat(claim: Claim) -> Iterator[None]:
         while not done.wait(HEARTBEAT_SECONDS):
             try:
                 claim.held.update(heartbeat_at=timezone.now())
-            except OperationalError as error:
-                logger.warning("Job %s missed a heartbeat: %s", claim.job.pk, error)
+            except DATABASE_ERRORS as error:
+                warn_rarely(f"Job {claim.job.pk} missed a heartbeat. {cause_of(error)}")
         connection.close()
 
     thread = threading.Thread(target=beat, daemon=True)

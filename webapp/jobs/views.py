@@ -6,7 +6,7 @@ from webapp.accounts.access import requires
 from webapp.accounts.models import Role
 from webapp.core.pages import page_of
 from webapp.jobs import charts, queue
-from webapp.jobs.models import Job
+from webapp.jobs.models import Job, Worker
 
 
 @requires(Role.ADMIN)
@@ -22,9 +22,14 @@ def job_detail(request: HttpRequest, pk: int) -> HttpResponse:
     log = list(job.log.all())
     # A job that was resumed may have run an epoch twice.
     points = list({entry.curve["epoch"]: entry.curve for entry in log if entry.curve}.values())
-    return render(
-        request, "jobs/detail.html", {"job": job, "log": log, "curves": points and charts.curves(points)}
-    )
+    context = {
+        "job": job,
+        "log": log,
+        "curves": points and charts.curves(points),
+        "parts": job.parts.order_by("pk"),
+        "is_unserved": not Worker.objects.alive().filter(duty=job.queue).exists(),
+    }
+    return render(request, "jobs/detail.html", context)
 
 
 @requires(Role.ADMIN)

@@ -38,7 +38,8 @@ def launch(
 @transaction.atomic
 def fill_every_date(site: Site, user: User | None) -> Launched:
     """One job for each cloudy date, unless the default method has filled its present gaps, or is about to."""
-    active = queue.in_progress().filter(kind="remove_clouds", parameters__method=DEFAULT_METHOD)
+    running = queue.in_progress().filter(kind="remove_clouds")
+    active = [job for job in running if job.parameters["method"] == DEFAULT_METHOD]
     done = Reconstruction.objects.filter(target__site=site, method=DEFAULT_METHOD).select_related("target")
     settled, launched = (
         {job.parameters["target"] for job in active} | {one.target_id for one in done if not one.is_stale},

@@ -1,4 +1,4 @@
-"""The capture and the analysis, which `serve` runs while there are cameras for them."""
+"""The capture and the analysis, which the scheduler runs while there are cameras for them."""
 
 import logging
 import subprocess
@@ -46,7 +46,7 @@ class LocalWatchers:
             elif beat != child.beat:
                 self.children[name] = Child(child.process, beat, time.monotonic() + HUNG_SECONDS_ONCE_WORKING)
 
-    def stop(self) -> None:
+    def close(self) -> None:
         for child in self.children.values():
             kill_group(child.process)
 

@@ -9,7 +9,8 @@ from webapp.celery import app
 from webapp.core.processes import kill_group, spawn
 from webapp.jobs.kinds import QUEUES
 from webapp.jobs.models import Job, Status
-from webapp.jobs.sweeper import recover
+from webapp.jobs.sweeper import recover_jobs_of
+from webapp.jobs.workers import sign_off
 from webapp.monitoring.watchdog import report_restart
 
 logger = logging.getLogger(__name__)
@@ -19,8 +20,10 @@ class LocalWorkers:
     def __init__(self) -> None:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
-    def start(self) -> None:
-        # This broker keeps every delivered message and loses running ones, so it is rebuilt from the jobs.
+    def rebuild_broker(self) -> None:
+        """The SQLite broker keeps every delivered message and loses running ones."""
+        if settings.BROKER_URL:
+            return
         for path in settings.DATA_DIR.glob(f"{settings.LOCAL_BROKER_FILE.name}*"):
             path.unlink()
         Job.objects.filter(status=Status.QUEUED).update(is_sent=False)
@@ -28,6 +31,8 @@ class LocalWorkers:
             for queue in QUEUES:
                 # Done here once, or the workers would race to create the broker's tables.
                 app.amqp.queues[queue].bind(connection.default_channel).declare()
+
+    def start(self) -> None:
         for queue in QUEUES:
             self._launch(queue)
 
@@ -41,21 +46,17 @@ class LocalWorkers:
                 self._launch(queue)
                 report_restart(queue, "died")
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Jobs publish all or nothing, so there is no need to wait for them."""
-        for queue, process in self.processes.items():
+        for process in self.processes.values():
             kill_group(process)
-            _recover_jobs(queue, crashed=False)
+        for queue in self.processes:
+            sign_off(_name(queue))
+            recover_jobs_of(_name(queue), crashed=False)
 
     def _launch(self, queue: str) -> None:
-        _recover_jobs(queue, crashed=True)
-        self.processes[queue] = spawn("run_worker", queue, _name(queue), own_group=True)
+        self.processes[queue] = spawn("run_worker", queue, "--name", _name(queue), own_group=True)
 
 
 def _name(queue: str) -> str:
     return f"{queue}@local"
-
-
-def _recover_jobs(queue: str, crashed: bool) -> None:
-    for job in Job.objects.filter(status=Status.RUNNING, worker=_name(queue)):
-        recover(job, crashed)

@@ -13,38 +13,25 @@ from ml.errors import InputError
 from ml.inference.choosing import speed_up
 from ml.inference.forms import ONNX_FILES
 from ml.progress import within
-from ml.studies.running import run_study
 from ml.training import examples
 from ml.training.card import CARD_FILE, Card, damaged
-from ml.training.run import RunConfig, score, train
+from ml.training.run import score, train
 from ml.training.trained import Trained
 from webapp.core.storage import store_folder
 from webapp.jobs.claim import Claim
-from webapp.probe import vectors
 from webapp.training import archives
-from webapp.training.models import ModelVersion, Prediction, Snapshot, SnapshotItem, Split, Study
+from webapp.training.models import ModelVersion, Prediction, Snapshot, SnapshotItem, Split
+from webapp.training.run_inputs import Items, config_of, items_of, splits_of
 from webapp.training.views import model_context
-
-Items = dict[str, list[SnapshotItem]]
 
 
 def train_model(claim: Claim) -> None:
     snapshot = Snapshot.objects.get(pk=claim.job.parameters["snapshot"])
-    items, folder = _items(snapshot), claim.job.scratch / "model"
-    config = replace(_config(claim, snapshot), cache_file=settings.ENCODING_CACHE)
-    card, results = train(config, _splits(items, config.network == "probe"), folder, claim.progress)
+    items, folder = items_of(snapshot), claim.job.scratch / "model"
+    config = replace(config_of(claim.job, snapshot), cache_file=settings.ENCODING_CACHE)
+    card, results = train(config, splits_of(items, config.network == "probe"), folder, claim.progress)
     with claim.finishing() as outcome:
         outcome.update(_publish(claim, card, snapshot.dataset.task, snapshot, items[Split.TEST], results))
-
-
-def study(claim: Claim) -> None:
-    job = claim.job
-    snapshot = Snapshot.objects.get(pk=job.parameters["snapshot"])
-    config = _config(claim, snapshot)
-    results = run_study(config, job.parameters["only"], _splits(_items(snapshot)), claim.progress)
-    with claim.finishing() as outcome:
-        done = Study.objects.create(snapshot=snapshot, job=job, paper=config.network, results=results)
-        outcome.update(study=done.pk, url=done.get_absolute_url())
 
 
 def receive_model(claim: Claim) -> None:
@@ -52,7 +39,7 @@ def receive_model(claim: Claim) -> None:
     job, folder = claim.job, claim.job.scratch / "model"
     card, task = archives.unpack(job.kept / archives.UPLOADED, folder)
     snapshot = Snapshot.objects.filter(pk=job.parameters["snapshot"]).first()
-    items = _items(snapshot)
+    items = items_of(snapshot)
     seen = archives.pictures_seen(folder)
     for item in items[Split.TEST]:
         item.leak = item.leak or "The model has learnt from this picture." * (item.sample.sha256 in seen)
@@ -60,7 +47,7 @@ def receive_model(claim: Claim) -> None:
         raise InputError(
             f"The model has learnt from all test pictures of {snapshot.dataset}. Choose no dataset."
         )
-    splits, trained = _splits(items), Trained.load(folder, card)
+    splits, trained = splits_of(items), Trained.load(folder, card)
     card = speed_up(
         card, trained, trained, splits.train, _unseen(items, seen), folder, within(claim.progress, 0, 0.7)
     )
@@ -77,8 +64,8 @@ def receive_model(claim: Claim) -> None:
 def speed_up_model(claim: Claim) -> None:
     """For a model from an earlier release, or after a move to another machine."""
     version, folder = ModelVersion.objects.get(pk=claim.job.parameters["model"]), claim.job.scratch
-    card, items = Card.load(version.path), _items(version.snapshot)
-    splits = _splits(items)
+    card, items = Card.load(version.path), items_of(version.snapshot)
+    splits = splits_of(items)
     trained = Trained.load(version.path, card)
     # A classifier that was refitted knows its validation pictures, and would hide what rounding costs.
     validation = [] if card.recipe.get("refit") else splits.validation
@@ -106,26 +93,6 @@ def _check_that_it_shows(version: ModelVersion) -> None:
         render_to_string("training/list.html", {"page": Paginator([version], 1).page(1)})
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged(error) from None
-
-
-def _config(claim: Claim, snapshot: Snapshot) -> RunConfig:
-    given = {name: value for name, value in claim.job.parameters.items() if name not in ("snapshot", "only")}
-    return RunConfig(
-        **given, snapshot=str(snapshot), weights_folder=settings.WEIGHTS_DIR, work_folder=claim.job.kept
-    )
-
-
-def _items(snapshot: Snapshot | None) -> Items:
-    everything = list(snapshot.items.select_related("sample__station")) if snapshot else []
-    return {split: [item for item in everything if item.split == split] for split in Split.values}
-
-
-def _splits(items: Items, with_embeddings: bool = False) -> examples.Splits:
-    embedded = vectors.load([item.sample_id for part in items.values() for item in part if with_embeddings])
-    known = dict(zip(embedded.ids, embedded.pictures.vectors, strict=True))
-    return examples.Splits(
-        **{split: [item.example(known.get(item.sample_id)) for item in part] for split, part in items.items()}
-    )
 
 
 def _publish(

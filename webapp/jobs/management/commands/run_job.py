@@ -1,4 +1,6 @@
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -21,5 +23,8 @@ class Command(commands.Command):
         exit_with_parent()
         # People who label, and predictions, come before training.
         os.nice(5)
+        # When memory runs out, Linux should end this job, and not the database or the web server.
+        with suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
         if job := Job.objects.filter(pk=options["job"], claims=options["claim"]).first():
             run_handler(Claim(job))
