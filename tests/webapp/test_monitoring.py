@@ -50,11 +50,11 @@ def test_weather_that_arrives_later_is_scored_in_but_test_results_stay(dataset, 
     work_off_queue()
     deploy(ModelVersion.objects.get(), None)
     tick()
-    tested = list(Prediction.objects.filter(is_test=True).values())
+    tested = list(Prediction.objects.filter(is_test=True).order_by("pk").values())
     import_log("time,wind\n" + "\n".join(f"2024-05-{day:02} 11:00,3" for day in range(1, 11)))
     tick()
     assert [one.weather_used for one in live.filter(sample__label="other")] == [{"wind_speed_ms": 3}] * 10
-    assert list(Prediction.objects.filter(is_test=True).values()) == tested
+    assert list(Prediction.objects.filter(is_test=True).order_by("pk").values()) == tested
 
 
 def test_a_lost_file_costs_only_its_own_prediction(version):

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
 # The most rows in one query or transaction.
@@ -35,6 +35,24 @@ def update_each(model: type[models.Model], rows: Iterable[models.Model], names: 
     ]
     with connection.cursor() as cursor:
         cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", values)
+
+
+def upsert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], on_conflict: str) -> None:
+    """In one transaction, by each database's fastest way."""
+    names = ", ".join(columns)
+    with connection.cursor() as cursor:
+        if is_sqlite():
+            marks, rows = ", ".join(["%s"] * len(columns)), list(rows)
+            with transaction.atomic():
+                cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks}) {on_conflict}", rows)
+            return
+        # Nobody else sees this table, so nobody waits while it is filled.
+        cursor.execute("DROP TABLE IF EXISTS pg_temp.incoming")
+        cursor.execute(f"CREATE TEMPORARY TABLE incoming AS SELECT {names} FROM {table} LIMIT 0")
+        with connection.wrap_database_errors, cursor.copy(f"COPY incoming ({names}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM incoming {on_conflict}")
 
 
 def spread_over_time(
@@ -74,8 +92,14 @@ def roomy_cache() -> Iterator[None]:
 
 
 def refresh_statistics() -> None:
-    """After tables grow, the database needs these to choose the right index. The limit keeps it quick."""
+    """After tables grow, the database needs these to choose the right index. The limits keep it quick."""
     with connection.cursor() as cursor:
         if is_sqlite():
             cursor.execute("PRAGMA analysis_limit = 2000")
-        cursor.execute("ANALYZE")
+            cursor.execute("ANALYZE")
+            return
+        cursor.execute(
+            "SELECT relname FROM pg_stat_user_tables WHERE n_mod_since_analyze > 500 + n_live_tup / 5"
+        )
+        for (table,) in cursor.fetchall():
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {connection.ops.quote_name(table)}")

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db import connection, transaction
 from django.db.models import Max, Min, QuerySet
 
 from ml.streams import batched
+from webapp.core.database import is_sqlite, upsert
 from webapp.weather.blocks import Block, as_times, blank, present
 from webapp.weather.models import Reading, Station
 from webapp.weather.nearest import nearest
@@ -62,15 +62,12 @@ def write(station: Station, block: Block, erases: bool = False) -> None:
     values = (
         f"excluded.{name}" if erases else f"COALESCE(excluded.{name}, {table}.{name})" for name in names
     )
-    statement = (
-        f"INSERT INTO {table} (station_id, time_utc, {', '.join(names)}) VALUES (%s, "
-        f"%s{', %s' * len(names)}) "
-        f"ON CONFLICT (station_id, time_utc) DO UPDATE SET {', '.join(map('{} = {}'.format, names, values))}"
-    )
-    for start in range(0, len(block.times), ROWS_AT_ONCE):
-        rows = list(_rows(station, block.take(slice(start, start + ROWS_AT_ONCE))))
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(statement, rows)
+    assignments = ", ".join(map("{} = {}".format, names, values))
+    on_conflict = f"ON CONFLICT (station_id, time_utc) DO UPDATE SET {assignments}"
+    step = ROWS_AT_ONCE if is_sqlite() else ROWS_AT_ONCE // 4
+    for start in range(0, len(block.times), step):
+        rows = _rows(station, block.take(slice(start, start + step)))
+        upsert(table, ["station_id", "time_utc", *names], rows, on_conflict)
 
 
 def _rows(station: Station, block: Block) -> Iterator[tuple[Any, ...]]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError, transaction
-from django.db.backends.postgresql import base, operations
+from django.db.backends.postgresql import base, operations, schema
+from django.db.models import DateTimeField
 from psycopg.types.string import TextLoader
 
 WRITES = ("INSERT", "UPDATE", "DELETE")
@@ -17,10 +18,20 @@ class DatabaseOperations(operations.DatabaseOperations):
         return json.dumps(value, cls=encoder, allow_nan=False)
 
 
+class DatabaseSchemaEditor(schema.DatabaseSchemaEditor):
+    def _create_index_sql(self, model: Any, *, fields: Any = None, **options: Any) -> Any:
+        """An unknown time is the oldest, and an index serves that order only if it is kept so."""
+        if fields and not any(options.get("col_suffixes", ())):
+            is_unsure = [isinstance(one, DateTimeField) and one.null for one in fields]
+            options["col_suffixes"] = ["NULLS FIRST" * one for one in is_unsure]
+        return super()._create_index_sql(model, fields=fields, **options)  # type: ignore[misc]
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     """Writers take turns, so what a transaction has read stays true, and ids appear in rising order."""
 
     ops_class = DatabaseOperations
+    SchemaEditorClass = DatabaseSchemaEditor
     # jsonb would sort the keys, whose order is that of the classes.
     data_types = base.DatabaseWrapper.data_types | {"JSONField": "json"}
 

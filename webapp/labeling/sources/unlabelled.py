@@ -85,7 +85,8 @@ def _some_of(count: int, share: float) -> int:
 
 
 def _urgent(wish: Wish, count: int) -> list[int]:
-    asked = list(Priority.objects.values_list("sample", "sample__dataset", "sample__status", "sample__lease"))
+    priorities = Priority.objects.order_by("pk")
+    asked = list(priorities.values_list("sample", "sample__dataset", "sample__status", "sample__lease"))
     if done := [pk for pk, _, status, _ in asked if status != Status.OPEN]:
         Priority.objects.filter(pk__in=done).delete()
     return [pk for pk, *rest in asked if rest == [wish.dataset.pk, Status.OPEN, None]][:count]
