@@ -6,8 +6,11 @@ from io import TextIOWrapper
 from typing import cast
 
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import DatabaseError
 
+from webapp import environment, release, usage
 from webapp.core import data_folder
 
 # skysift's own commands prepare the database themselves.
@@ -17,11 +20,26 @@ DJANGO_COMMANDS_THAT_NEED_TABLES = {"createsuperuser", "changepassword", "shell"
 def main() -> None:
     # A file's name must not crash a report in a terminal that cannot show it.
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    command, *options = sys.argv[1:] or ["help"]
+    if command in ("--version", "version"):
+        print(f"skysift {release.version()}")
+    elif command in ("--help", "-h") or (command == "help" and not options):
+        print(usage.overview())
+    else:
+        try:
+            _run(command, options)
+        except (ImproperlyConfigured, DatabaseError) as error:
+            if "--traceback" in options:
+                raise
+            sys.exit(_in_one_line(error))
+
+
+def _run(command: str, options: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
-    command, *options = sys.argv[1:] or [""]
     # The folder decides the settings, so it must be chosen before Django reads its arguments.
     if command == "serve" and "--demo" in options:
         os.environ["SKYSIFT_DEMO"] = "true"
+    environment.check()
     try:
         data_folder.create()
     except OSError as error:
@@ -30,3 +48,11 @@ def main() -> None:
         django.setup()
         data_folder.migrate()
     execute_from_command_line(sys.argv)
+
+
+def _in_one_line(error: Exception) -> str:
+    cause = str(error).partition("\n")[0].rstrip(".")
+    if isinstance(error, ImproperlyConfigured):
+        return f"{cause}."
+    place = "of SKYSIFT_DATABASE_URL" if data_folder.database_url() else f"in {data_folder.location()}"
+    return f"The database {place} cannot be used: {cause}."
