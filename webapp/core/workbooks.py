@@ -36,7 +36,8 @@ def sheets(
         if only and only not in book.sheet_names:
             raise InputError(f"There is no sheet {only!r}. Sheets: {', '.join(book.sheet_names)}.")
         for name in [only] if only else book.sheet_names:
-            yield name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            yield name, sheet.to_python(skip_empty_area=False)
     except CalamineError:
         raise InputError(UNREADABLE) from None
 
