@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,28 @@ import numpy as np
 from ml.training.examples import Example
 
 STORED_AS = "<f2"
+MAX_BYTES = 4_000_000_000
+FORGET_THE_OLDEST = """
+    DELETE FROM encoding WHERE rowid <= (
+        SELECT max(rowid)
+        FROM (SELECT rowid, sum(length(vector)) OVER (ORDER BY rowid DESC) AS held FROM encoding)
+        WHERE held > ?
+    )
+"""
 
 
 class EncodingCache:
-    """Pictures are known by their paths, so a file must not change while its cache lives."""
+    """Pictures are known by their paths, so a file must not change while its cache lives.
 
-    def __init__(self, path: Path) -> None:
+    Closing it forgets the oldest encodings beyond `max_bytes`. Another run may do that at any moment.
+    """
+
+    def __init__(self, path: Path, max_bytes: int = MAX_BYTES) -> None:
+        self.max_bytes = max_bytes
         path.parent.mkdir(parents=True, exist_ok=True)
         self.database = sqlite3.connect(path, timeout=60)
         self.database.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
             "CREATE TABLE IF NOT EXISTS encoding (name TEXT PRIMARY KEY, vector BLOB)"
         )
 
@@ -39,7 +52,9 @@ class EncodingCache:
             )
 
     def close(self) -> None:
-        self.database.close()
+        # If the file is busy or the disk full, a later run trims it.
+        with closing(self.database), suppress(sqlite3.OperationalError), self.database:
+            self.database.execute(FORGET_THE_OLDEST, [self.max_bytes])
 
 
 def _name(part: str, example: Example) -> str:

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -30,6 +31,14 @@ def named_parts(network: Network, recipe: Recipe) -> FrozenParts:
     return {f"{name} {recipe.resize} {recipe.crop}": part for name, part in network.frozen_parts().items()}
 
 
+class Lookup(NamedTuple):
+    """What the cache held of a batch, by part of the network, and the parts that must still see it."""
+
+    batch: list[Example]
+    found: dict[str, list[np.ndarray | None]]
+    missing: list[str]
+
+
 class TrainingData:
     """Pixels, or their encodings if the recipe freezes the encoder, with their weather."""
 
@@ -55,21 +64,26 @@ class TrainingData:
     def _encodings(self, cache: EncodingCache) -> Iterator[np.ndarray]:
         parts = named_parts(self.network, self.recipe)
 
-        def missing(batch: list[Example]) -> tuple[list[Example], list[str]]:
-            unknown = [one for one in batch if one.encoding is None]
-            return batch, [name for name in parts if not all(cache.has(name, one) for one in unknown)]
+        def look_up(batch: list[Example]) -> Lookup:
+            found = {name: [cache.get(name, one) for one in batch] for name in parts}
+            wanted = [row for row, one in enumerate(batch) if one.encoding is None]
+            return Lookup(
+                batch, found, [name for name in parts if any(found[name][row] is None for row in wanted)]
+            )
 
-        def read(task: tuple[list[Example], list[str]]) -> tuple[list[Example], list[str], list[np.ndarray]]:
-            batch, names = task
-            return batch, names, [read_centre(one, self.recipe) for one in batch if names]
+        def read(lookup: Lookup) -> tuple[Lookup, list[np.ndarray]]:
+            return lookup, [read_centre(one, self.recipe) for one in lookup.batch if lookup.missing]
 
-        for batch, names, pixels in ahead(read, map(missing, batched(self.examples, BATCH)), cores()):
-            for name in names:
+        for (batch, found, missing), pixels in ahead(
+            read, map(look_up, batched(self.examples, BATCH)), cores()
+        ):
+            for name in missing:
                 with torch.no_grad(), mixed_precision():
                     vectors = parts[name](to_images(np.stack(pixels))).float().cpu().numpy()
                 cache.put(name, batch, vectors)
-            for one in batch:
-                known = [cache.get(name, one) for name in parts] if one.encoding is None else [one.encoding]
+                found[name] = list(vectors)
+            for row, one in enumerate(batch):
+                known = [found[name][row] for name in parts] if one.encoding is None else [one.encoding]
                 yield np.concatenate(known, dtype=STORED_AS)  # type: ignore[arg-type]
 
     def fetch(self, rows: Tensor, seed: Sequence[int] | None = None) -> Tensor:
