@@ -14,6 +14,7 @@ from ml.cloud_removal.outputs import FILE_NAMES
 from ml.cloud_removal.products.finding import files_under
 from ml.cloud_removal.windows import Fill
 from ml.errors import InputError
+from ml.files import replacing
 
 NAME = ".unfinished"
 # Long enough for a worker that has lost its job to notice.
@@ -30,12 +31,10 @@ class Workspace:
         return (self.folder / f"{number}.npz").exists()
 
     def save(self, number: int, fill: Fill) -> None:
-        partial = self.folder / "partial"
-        with partial.open("wb") as file:
+        with replacing(self.folder / f"{number}.npz") as partial, partial.open("wb") as file:
             np.savez(file, *fill)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(self.folder / f"{number}.npz")
 
     def load(self, number: int) -> Fill:
         with np.load(self.folder / f"{number}.npz") as arrays:

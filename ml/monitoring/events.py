@@ -86,12 +86,24 @@ class Tracker:
         return cls(rule, max_gap, recent, episode and Episode(**episode), state.get("is_interrupted", False))
 
 
+@dataclass
+class Collector:
+    """Keeps every episode that its tracker finds."""
+
+    tracker: Tracker
+    episodes: list[Episode] = field(default_factory=list)
+
+    def see(self, time: float, probability: float) -> None:
+        before = self.tracker.episode
+        if (episode := self.tracker.see(time, probability)) and episode is not before:
+            self.episodes.append(episode)
+
+
 def find_episodes(
     series: Iterable[tuple[float, float]], rule: Rule, max_gap: float = math.inf
 ) -> list[Episode]:
     """`series` holds times and probabilities, in order. One that is still open at the end counts."""
-    tracker, episodes = Tracker(rule, max_gap), list[Episode]()
+    collector = Collector(Tracker(rule, max_gap))
     for time, probability in series:
-        if (episode := tracker.see(time, probability)) and not (episodes and episode is episodes[-1]):
-            episodes.append(episode)
-    return episodes
+        collector.see(time, probability)
+    return collector.episodes

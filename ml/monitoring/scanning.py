@@ -10,7 +10,7 @@ import numpy as np
 from ml.errors import InputError
 from ml.images import jpeg
 from ml.inference.forms import BATCH
-from ml.monitoring.events import Episode, Rule, Tracker
+from ml.monitoring.events import Collector, Episode, Rule, Tracker
 from ml.monitoring.sight import BLOCKED, blindness, is_blocked
 from ml.progress import Progress, Step, silent
 from ml.streams import batched
@@ -77,7 +77,8 @@ def scan_video(path: Path, model: Model, rule: Rule, rate: float = 1, progress: 
     with open_video(path) as video:
         stated = video.stated_seconds
         step = max(min(1 / rate, stated / MIN_SAMPLES), min(1 / video.frame_rate, 1 / rate))
-        scan, tracker = Scan(step), Tracker(rule)
+        collector = Collector(Tracker(rule))
+        scan = Scan(step, episodes=collector.episodes)
         overview: set[float] = set()
         for look, kept in _looks(video, model, step):
             progress(Step(min(look.time / stated, 1) if stated else 0, f"At {look.time:,.0f} s"))
@@ -86,11 +87,9 @@ def scan_video(path: Path, model: Model, rule: Rule, rate: float = 1, progress: 
             if look.time >= len(overview) * stated / OVERVIEW_FRAMES:
                 overview.add(look.time)
             if look.probability is not None:
-                was_open = tracker.episode
-                if (episode := tracker.see(look.time, look.probability)) and not was_open:
-                    scan.episodes.append(episode)
+                collector.see(look.time, look.probability)
             if len(scan.timeline) % 100 == 0:
-                _keep_only(scan, overview | {time for time, _ in tracker.recent})
+                _keep_only(scan, overview | {time for time, _ in collector.tracker.recent})
         _keep_only(scan, overview)
         if not scan.timeline:
             raise InputError("No frame of the video could be decoded.")

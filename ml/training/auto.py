@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ml.device import best_device, device_name, mixed_precision
+from ml.device import device_name, mixed_precision
 from ml.errors import InputError
 from ml.inference.choosing import MAX_CHECKED
-from ml.networks.base import build_network
-from ml.networks.catalog import MOBILENET, Plan, ensemble_of, plan_for
+from ml.networks.base import Network
+from ml.networks.catalog import MOBILENET, Plan, Recipe, ensemble_of, plan_for
 from ml.progress import Progress, Step, part_of, within
 from ml.training.calibration import is_clearly_lower
 from ml.training.classifier import MAX_SVM_ROWS
@@ -28,6 +28,7 @@ from ml.training.learning import (
     Workshop,
     learn,
     memory_as_input_error,
+    new_network,
     shown_examples,
     some_with_copies,
 )
@@ -71,7 +72,8 @@ def best_within(seconds: float, splits: Splits, workshop: Workshop, progress: Pr
     bar = _OnlyForwards(progress)
     for plan in candidates(any(one.label == "sandstorm" for one in splits.train)):
         bar(Step(0, f"Timing {plan.title}"))
-        learning, finishing = _estimate(plan, splits, workshop)
+        network = new_network(plan, splits.train, workshop.seed)
+        learning, finishing = _estimate(network.eval(), plan.recipe, splits, workshop)
         used = time.monotonic() - started
         rows.append(row := {"title": plan.title, "is_chosen": False})
         if best and used + SAFETY * (learning + max(finishing, best.finishing_seconds)) > seconds:
@@ -79,13 +81,15 @@ def best_within(seconds: float, splits: Splits, workshop: Workshop, progress: Pr
         else:
             report = part_of(bar, min(used / seconds, 1), min((used + learning) / seconds, 1), plan.title)
             try:
-                trial = Trial(*_try(plan, splits, workshop, row, report), finishing, row)
+                trial = Trial(*_try(plan, network, splits, workshop, row, report), finishing, row)
             except InputError as error:
                 row["skipped"] = str(error)
             else:
                 row["seconds"] = time.monotonic() - started - used
                 best = trial if best is None or trial.beats(best) else best
                 del trial
+        # A loser must not hold its memory while the next is built.
+        del network
         bar(Step(0, plan.title, log=_describe(row)))
     if best is None:
         raise InputError(rows[0]["skipped"])
@@ -108,9 +112,9 @@ class _OnlyForwards:
 
 @memory_as_input_error()
 def _try(
-    plan: Plan, splits: Splits, workshop: Workshop, row: dict[str, Any], progress: Progress
+    plan: Plan, network: Network, splits: Splits, workshop: Workshop, row: dict[str, Any], progress: Progress
 ) -> tuple[Learnt, np.ndarray, list[str]]:
-    learnt = learn(plan, splits.train, splits.validation, workshop, within(progress, 0, 0.9))
+    learnt = learn(plan, splits.train, splits.validation, workshop, within(progress, 0, 0.9), network)
     examples = some_with_copies(splits.validation, MAX_VALIDATED)
     given = learnt.probabilities(learnt.trained, examples, workshop, within(progress, 0.9, 1))
     pairs = list(zip(examples, given, strict=True))
@@ -120,10 +124,8 @@ def _try(
     return learnt, losses, [one.group_name for one in examples]
 
 
-def _estimate(plan: Plan, splits: Splits, workshop: Workshop) -> tuple[float, float]:
-    """Seconds to try the plan, and to finish it if it wins, from timing its unfilled network."""
-    recipe = plan.recipe
-    network = build_network(plan.network, 2, recipe.options, best_device()).eval()
+def _estimate(network: Network, recipe: Recipe, splits: Splits, workshop: Workshop) -> tuple[float, float]:
+    """Seconds to try a candidate, and to finish it if it wins, from timing its unfilled network."""
     images = to_images(np.zeros((TIMED_PIXELS // recipe.crop**2, recipe.crop, recipe.crop, 3), np.uint8))
     shown = [*shown_examples(recipe, splits.train), *some_with_copies(splits.validation, MAX_VALIDATED)]
     if recipe.frozen_encoder:

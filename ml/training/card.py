@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ml.errors import InputError
+from ml.files import replacing
 from ml.training.weather import WeatherRanges
 
 FORMAT_VERSION = 2
@@ -35,9 +36,8 @@ class Card:
     format_version: int = FORMAT_VERSION
 
     def save(self, folder: Path) -> None:
-        partial = folder / f"{CARD_FILE}.partial"
-        partial.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
-        partial.replace(folder / CARD_FILE)
+        with replacing(folder / CARD_FILE) as partial:
+            partial.write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self:

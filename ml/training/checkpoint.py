@@ -12,6 +12,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from ml.files import replacing
+
 Curve = list[dict[str, float]]
 
 # Saving waits until this many times its own length has passed.
@@ -50,9 +52,8 @@ class Checkpoint:
             return
         moments = {str(number): named for number, named in self.optimiser.state_dict()["state"].items()}
         parts = {"network": self.network.state_dict(), "best": self.best_weights, **moments}
-        partial = self.path.with_suffix(".partial")
-        save_file(flattened(parts), partial, {"curve": json.dumps(self.curve)})
-        partial.replace(self.path)
+        with replacing(self.path) as partial:
+            save_file(flattened(parts), partial, {"curve": json.dumps(self.curve)})
         self.due = started + PATIENCE * (time.monotonic() - started)
 
     def restore(self) -> None:

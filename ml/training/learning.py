@@ -16,6 +16,7 @@ from torch import Tensor
 
 from ml.device import best_device, device_name
 from ml.errors import InputError
+from ml.files import replacing
 from ml.networks.base import Network, build_network
 from ml.networks.catalog import Plan, Recipe
 from ml.progress import Progress, Step, silent, within
@@ -54,8 +55,8 @@ class Workshop:
         """What `work` gave before an interruption, or else what it gives now."""
         path = self.folder / f"{hashlib.sha256(name.encode()).hexdigest()}.json"
         if not path.exists():
-            path.with_suffix(".partial").write_text(json.dumps(work()))
-            path.with_suffix(".partial").replace(path)
+            with replacing(path) as partial:
+                partial.write_text(json.dumps(work()))
         return json.loads(path.read_bytes())
 
 
@@ -104,20 +105,27 @@ def some_with_copies(examples: Sequence[Example], most: int) -> list[Example]:
     return pictures + camera_copies(some_of(pictures, most - len(pictures)))
 
 
+def new_network(plan: Plan, train: Sequence[Example], seed: int) -> Network:
+    """Without its pretrained weights."""
+    torch.manual_seed(seed)
+    return build_network(plan.network, len({one.label for one in train}), plan.recipe.options, best_device())
+
+
 def learn(
     plan: Plan,
     train: Sequence[Example],
     validation: Sequence[Example],
     workshop: Workshop,
     progress: Progress,
+    network: Network | None = None,
 ) -> Learnt:
+    """`network` is the plan's `new_network`, if the caller has built it already."""
     recipe, counts = plan.recipe, Counter(example.label for example in train)
     classes = [key for key in CLASSES if key in counts]
     ranges = weather_ranges(train) if plan.uses_weather else {}
     if plan.uses_weather:
         progress(Step(0, "Building the network", log=describe_weather(train, ranges)))
-    torch.manual_seed(workshop.seed)
-    network = build_network(plan.network, len(classes), recipe.options, best_device())
+    network = new_network(plan, train, workshop.seed) if network is None else network
     network.load_pretrained(workshop.weights_folder)
     some = train[:: max(len(train) // LOOKED_OVER, 1)]
     network.look_over(lambda: to_images(np.stack([read_centre(one, recipe) for one in some])))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -31,6 +32,11 @@ DECODED_SIDE, COMPARED_SIDE = 256, 224
 RETRY_SECONDS, FILES_REMEMBERED = 30, 4
 
 
+class View(NamedTuple):
+    picture: Image.Image
+    pixels: np.ndarray  # Squeezed to COMPARED_SIDE.
+
+
 @dataclass
 class Failure:
     text: str
@@ -52,10 +58,10 @@ class Analysis:
         self.failures = {judge: one for judge, one in self.failures.items() if judge in by_task.values()}
         # Kept only once the outcomes are stored, or frames that are tried again would pass for repeats.
         last_pixels = dict(self.last_pixels)
-        pictures = {frame: _sighted(frame, last_pixels) for frame in frames}
+        views = {frame: _sighted(frame, last_pixels) for frame in frames}
         results: dict[Frame, Prediction] = {}
         for task, judge in by_task.items():
-            own = {frame: one for frame, one in pictures.items() if one and frame.camera.task == task}
+            own = {frame: one for frame, one in views.items() if one and frame.camera.task == task}
             results |= self._judge(judge, own)
         # Before the outcomes, so that a failing model is known before its cameras look blind.
         self._beat()
@@ -78,12 +84,12 @@ class Analysis:
     def _beat(self) -> None:
         self.pulse.beat(" ".join(one.text for one in self.failures.values()))
 
-    def _judge(self, judge: Judge, pictures: dict[Frame, Image.Image]) -> dict[Frame, Prediction]:
-        seen = [(one, weather_at(frame.camera.station, frame.time)) for frame, one in pictures.items()]
-        results = dict(zip(pictures, self._predict(judge, seen), strict=False)) if seen else {}
+    def _judge(self, judge: Judge, views: dict[Frame, View]) -> dict[Frame, Prediction]:
+        seen = [(one.picture, weather_at(frame.camera.station, frame.time)) for frame, one in views.items()]
+        results = dict(zip(views, self._predict(judge, seen), strict=False)) if seen else {}
         for frame, result in results.items():
             storm = result.probabilities.get("sandstorm")
-            if storm is not None and is_blocked(squeezed(pictures[frame], COMPARED_SIDE), storm):
+            if storm is not None and is_blocked(views[frame].pixels, storm):
                 frame.outcome = Outcome.BLOCKED
                 continue
             frame.outcome, frame.confidence = result.label, result.probabilities[result.label]
@@ -125,8 +131,8 @@ def _picture(frame: Frame) -> Image.Image | None:
         return None
 
 
-def _sighted(frame: Frame, last_pixels: dict[int, np.ndarray]) -> Image.Image | None:
-    """The picture to judge, if there is one. Otherwise the frame's outcome says why not."""
+def _sighted(frame: Frame, last_pixels: dict[int, np.ndarray]) -> View | None:
+    """What there is to judge, if anything. Otherwise the frame's outcome says why not."""
     camera, frame.outcome = frame.camera, Outcome.UNANALYSED
     if camera.is_night(frame.time):
         frame.outcome = Outcome.NIGHT
@@ -138,7 +144,7 @@ def _sighted(frame: Frame, last_pixels: dict[int, np.ndarray]) -> Image.Image | 
             frame.outcome = Outcome.FROZEN
         else:
             last_pixels[camera.pk] = pixels
-            return picture
+            return View(picture, pixels)
     return None
 
 
