@@ -1,6 +1,5 @@
 """What every skysift command shares: a ready database, --json, a progress bar and plain errors."""
 
-import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from ml.errors import InputError
 from ml.progress import Progress, Step
-from webapp.core import data_folder
+from webapp.core import data_folder, json_output
 from webapp.core.outages import DATABASE_ERRORS, cause_of
 
 
@@ -63,9 +62,12 @@ class ReportingCommand(Command):
         result = self.run(options)
         # Only for a reader, as indenting is five times slower.
         indent = 1 if self.stdout.isatty() else None
-        self.stdout.write(
-            json.dumps(result, indent=indent) if options["json"] else "\n".join(self.describe(result))
-        )
+        if options["json"]:
+            for piece in json_output.pieces(result, indent):
+                self.stdout.write(piece, ending="")
+            self.stdout.write("")
+        else:
+            self.stdout.write("\n".join(self.describe(result)))
         if self.failure:
             raise self.failure
 

@@ -16,7 +16,7 @@ from webapp.core.database import refresh_statistics, roomy_cache
 from webapp.core.names import clean_name, printable
 from webapp.samples import matching, station_data
 from webapp.weather.logs.layout import Layout, lay_out
-from webapp.weather.logs.mapping import ROLES, Mapping, for_the_form
+from webapp.weather.logs.mapping import ROLES, Mapping, for_the_form, how_to_settle
 from webapp.weather.logs.reader import Log, content_of, read_layout
 from webapp.weather.models import LogImport, SavedMapping
 from webapp.weather.stations import known_zone, station_named
@@ -76,18 +76,13 @@ def import_weather(
     progress(Step(0, "Reading the log"))
     with _naming(file_name):
         layout, used = survey(content_of(file), station, mapping)
-        report = WeatherReport(read(layout, used, station, timezone))
-    if not dry_run:
-        progress(Step(0.4, f"Storing {report.read:,} readings"))
-        with station_data.one_at_a_time(), roomy_cache():
-            _store(report, printable(file_name.rpartition("/")[2])[:250], timezone, user)
-        if mapping is not None and not _is_saved(station, layout, mapping):
-            settings = {"mapping": mapping.as_json(), "batch": report.batch}
-            station_named(station, timezone).mappings.update_or_create(
-                signature=layout.signature, defaults=settings
-            )
-        refresh_statistics()
-    return report
+        log = read(layout, used, station, timezone)
+        if mapping is None:
+            check_saved_zone(log, used, station, timezone)
+    if dry_run:
+        return WeatherReport(log)
+    progress(Step(0.4, f"Storing {len(log.table):,} readings"))
+    return store(log, file_name, station, timezone, mapping, user)
 
 
 def survey(content: bytes, station: str, mapping: Mapping | None) -> tuple[Layout, Mapping]:
@@ -105,9 +100,40 @@ def read(layout: Layout, mapping: Mapping, station: str, timezone: str) -> Log:
     return read_layout(layout, mapping, station, zone_named(timezone), known_zone)
 
 
-def _is_saved(station: str, layout: Layout, mapping: Mapping) -> bool:
+def check_saved_zone(log: Log, used: Mapping, station: str, timezone: str) -> None:
+    """Either may be the right one: a zone is saved to overrule a file, and a logger's clock can be reset."""
+    if not (timezone and log.zone and used.zone == _saved_for(station, log.layout).get("zone")):
+        return
+    hours = log.table["time_utc"].dt.floor("h").drop_duplicates().dt.tz_localize("UTC")
+    first, second = (
+        hours.dt.tz_convert(zone_named(one)).dt.tz_localize(None) for one in (used.zone, timezone)
+    )
+    if not first.equals(second):
+        raise InputError(
+            f"The mapping saved for {station} reads these times in {used.zone}, but you gave {timezone}. "
+            "Leave out the time zone, or change the mapping's. "
+            f"{how_to_settle(**used.as_json() | {'zone': timezone})}"
+        )
+
+
+def store(
+    log: Log, file_name: str, station: str, timezone: str, mapping: Mapping | None, user: User | None
+) -> WeatherReport:
+    report = WeatherReport(log)
+    with station_data.one_at_a_time(), roomy_cache():
+        _store_readings(report, printable(file_name.rpartition("/")[2])[:250], timezone, user)
+    if mapping is not None and mapping.as_json() != _saved_for(station, log.layout):
+        settings = {"mapping": mapping.as_json(), "batch": report.batch}
+        station_named(station, timezone).mappings.update_or_create(
+            signature=log.layout.signature, defaults=settings
+        )
+    refresh_statistics()
+    return report
+
+
+def _saved_for(station: str, layout: Layout) -> dict[str, Any]:
     saved = SavedMapping.objects.filter(station__name=station, signature=layout.signature).first()
-    return mapping.as_json() == (saved.mapping if saved else {})
+    return saved.mapping if saved else {}
 
 
 @contextmanager
@@ -118,7 +144,7 @@ def _naming(file_name: str) -> Iterator[None]:
         raise InputError(f"{printable(file_name)}: {error}") from None
 
 
-def _store(report: WeatherReport, name: str, timezone: str, user: User | None) -> None:
+def _store_readings(report: WeatherReport, name: str, timezone: str, user: User | None) -> None:
     log, batch = report.log, uuid4()
     facts = {"batch": batch, "name": name, "user": user}
     for station_name, block in log.blocks():

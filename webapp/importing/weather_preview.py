@@ -1,6 +1,5 @@
 """The page that shows how a log would be read, and imports it. It is imported late, as it loads pandas."""
 
-import io
 from datetime import UTC
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,15 @@ from django.shortcuts import render
 
 from ml.errors import InputError
 from webapp.accounts.access import user_of
+from webapp.core.names import clean_name
 from webapp.importing import weather
 from webapp.importing.forms import suggestions
 from webapp.importing.mapping_form import MappingForm, PlaceForm, posted_settings, with_columns
 from webapp.weather import charts
 from webapp.weather.logs.layout import Layout, lay_out
 from webapp.weather.logs.mapping import Mapping, for_the_form
-from webapp.weather.logs.reader import Log, records
+from webapp.weather.logs.reader import Log
+from webapp.weather.logs.records import records
 from webapp.weather.stations import known_zone
 from webapp.weather.variables import DUST, MEASURES, STORED, in_words
 from webapp.weather.zones import zone_named
@@ -27,28 +28,27 @@ ROWS_SHOWN, LINES_SHOWN, CELLS_SHOWN = 5, 4, 60
 def preview_page(request: HttpRequest, upload: Path, name: str) -> HttpResponse:
     place, content = PlaceForm(request.POST or request.GET), upload.read_bytes()
     given = place.cleaned_data if place.is_valid() else {}
-    station, zone = given.get("station", ""), given.get("timezone", "")
+    station, zone = clean_name(given["station"]) if given else "", given.get("timezone", "")
     context: dict[str, Any] = {"name": name, "place": place, **suggestions()}
     mapping, layout, units = Mapping(), None, {}
     try:
         if request.method == "POST":
             mapping = posted_settings(request.POST)
-            mapping = with_columns(mapping, request.POST, lay_out(content, mapping))
-        if "import" in request.POST and given:
-            try:
-                report = weather.import_weather(
-                    io.BytesIO(content), name, station, zone, mapping=mapping, user=user_of(request)
-                )
-            except InputError:
-                pass  # The preview below gives the same reason, beside the form that can settle it.
-            else:
-                upload.unlink(missing_ok=True)
-                return render(request, "importing/weather_report.html", {"report": report, "name": name})
-        layout, mapping = weather.survey(content, station, mapping if request.method == "POST" else None)
+            guessed = lay_out(content, mapping)
+            mapping = with_columns(mapping, request.POST, guessed)
+            layout = lay_out(content, mapping) if mapping.columns else guessed
+        else:
+            layout, mapping = weather.survey(content, station, None)
         context["lines"] = _first_lines(layout)
         if given:
             log = weather.read(layout, mapping, station, zone)
-            context, units = context | _shown(log, zone or known_zone(station)), log.units
+            units = log.units
+            weather.check_saved_zone(log, mapping, station, zone)
+            if "import" in request.POST:
+                report = weather.store(log, name, station, zone, mapping, user_of(request))
+                upload.unlink(missing_ok=True)
+                return render(request, "importing/weather_report.html", {"report": report, "name": name})
+            context |= _shown(log, zone or known_zone(station))
     except InputError as error:
         context["question"] = for_the_form(str(error))
     return render(
@@ -66,7 +66,7 @@ def _shown(log: Log, station_zone: str) -> dict[str, Any]:
     zone, table = zone_named(log.zone or station_zone) or UTC, log.table
     some = table if len(table) <= 2 * ROWS_SHOWN else table.iloc[[*range(ROWS_SHOWN), *range(-ROWS_SHOWN, 0)]]
     names = [one for one in STORED if one in table and table[one].notna().any()]
-    rows = records(some, some["time_utc"].dt.tz_localize("UTC").tolist())
+    rows = records(some)
     for line, row in zip(some.index, rows, strict=True):
         values = row | {DUST: row[DUST] and " ".join(row[DUST])}
         row |= {

@@ -13,6 +13,7 @@ from webapp.weather.logs.cells import harmless, read_cells
 from webapp.weather.logs.layout import Layout, lay_out
 from webapp.weather.logs.mapping import NUMERIC, TIME_ROLES, Mapping, how_to_settle
 from webapp.weather.logs.measures import read_measures
+from webapp.weather.logs.records import records
 from webapp.weather.logs.tables import MAX_BYTES
 from webapp.weather.variables import DUST, STORED
 from webapp.weather.zones import zone_named
@@ -37,7 +38,7 @@ class Log:
     @property
     def readings(self) -> list[dict[str, Any]]:
         """In file order, with every variable or None."""
-        return records(self.table, self.table["time_utc"].dt.tz_localize("UTC").dt.to_pydatetime().tolist())
+        return records(self.table)
 
     def blocks(self) -> Iterator[tuple[str, Block]]:
         for name, rows in self.table.groupby("station", sort=False):
@@ -45,18 +46,6 @@ class Log:
             rows = rows[::-1] if times.is_newest_first(rows["time_utc"]) else rows
             columns = {one: rows[one].to_numpy() for one in STORED if one in rows}
             yield str(name), Block.merged(rows["time_utc"].to_numpy(), columns)
-
-
-def records(table: pd.DataFrame, moments: list[Any]) -> list[dict[str, Any]]:
-    columns: dict[str, Any] = {"station": table["station"].tolist(), "time_utc": moments}
-    for name in STORED:
-        values = (
-            table[name].astype(object).where(table[name].notna(), None).tolist()
-            if name in table
-            else [None] * len(table)
-        )
-        columns[name] = [one if one is None else one.split() for one in values] if name == DUST else values
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def content_of(file: IO[bytes]) -> bytes:

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from django.core.management.base import CommandParser
 
 from webapp.core import commands
+from webapp.core.json_output import LongList
 from webapp.weather.logs.mapping import Mapping
 
 REPORTED = ("read", "added", "changed", "images_with_weather", "rejected", "notes", "mapping")
@@ -30,16 +30,15 @@ class Command(commands.ReportingCommand):
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
         # Imported late, so that --help does not wait for pandas.
         from webapp.importing.weather import import_weather
-        from webapp.weather.logs.reader import records
+        from webapp.weather.logs.records import json_records, span
 
         given = {name: options[name] for name in ("station", "timezone", "dry_run")}
         mapping = Mapping.from_option(options["mapping"])
         with options["file"].open("rb") as file, commands.progress_bar() as progress:
             report = import_weather(file, file.name, **given, progress=progress, mapping=mapping)
-        times = report.log.table["time_utc"].to_numpy()
-        first, last = _written(np.array([times.min(), times.max()]))
+        first, last = span(report.log.table)
         return {
-            "readings": records(report.log.table, _written(times)) if options["json"] else [],
+            "readings": LongList(json_records(report.log.table)),
             **{name: getattr(report, name) for name in REPORTED},
             "first": first,
             "last": last,
@@ -57,8 +56,3 @@ class Command(commands.ReportingCommand):
         yield from result["notes"]
         if result["batch"]:
             yield f"To undo it, run: undo_weather {result['batch']}"
-
-
-def _written(times: np.ndarray) -> list[str]:
-    is_whole = (times == times.astype("datetime64[s]")).all()
-    return np.datetime_as_string(times, "s" if is_whole else "us", "UTC").tolist()
