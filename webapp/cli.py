@@ -10,6 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import DatabaseError
 
+from ml.errors import InputError
 from webapp import environment, release, usage
 from webapp.core import data_folder
 
@@ -28,7 +29,7 @@ def main() -> None:
     else:
         try:
             _run(command, options)
-        except (ImproperlyConfigured, DatabaseError) as error:
+        except (ImproperlyConfigured, InputError, DatabaseError) as error:
             if "--traceback" in options:
                 raise
             sys.exit(_in_one_line(error))
@@ -52,7 +53,7 @@ def _run(command: str, options: list[str]) -> None:
 
 def _in_one_line(error: Exception) -> str:
     cause = str(error).partition("\n")[0].rstrip(".")
-    if isinstance(error, ImproperlyConfigured):
+    if not isinstance(error, DatabaseError):
         return f"{cause}."
     place = "of SKYSIFT_DATABASE_URL" if data_folder.database_url() else f"in {data_folder.location()}"
     return f"The database {place} cannot be used: {cause}."
