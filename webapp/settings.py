@@ -3,10 +3,12 @@
 import os
 import re
 import socket
+from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from csp.constants import NONE, SELF, UNSAFE_INLINE
 from environ import Env
 from platformdirs import user_cache_path
 
@@ -44,14 +46,28 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = IS_BEHIND_PROXY
 SECURE_HSTS_SECONDS = 180 * 24 * 3600 * IS_BEHIND_PROXY
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+_tile_hosts = re.findall(r"^https?://[\w.:-]+", MAP_TILES)
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        **{name: [NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
+        **{name: [SELF] for name in ("script-src", "connect-src", "form-action")},
+        # Plotly writes its own style sheets into the page.
+        "style-src": [SELF, UNSAFE_INLINE],
+        "img-src": [SELF, "data:", "blob:", *_tile_hosts],
+    }
+}
 
 INSTALLED_APPS = [
+    # First, because it replaces two of Django's commands.
+    "webapp.audit",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
+    "csp",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -74,6 +90,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webapp.core.outages.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -83,6 +100,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webapp.accounts.access.RoleMiddleware",
+    "webapp.core.refusals.RefusalMiddleware",
+    "webapp.audit.middleware.AuditMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "webapp.urls"
 TEMPLATES = [
@@ -115,6 +135,16 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# Colleagues may share an address, and someone elsewhere must not be able to lock a forecaster out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=10)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_USERNAME_CALLABLE = "webapp.accounts.lockouts.counted_as"
+AXES_LOCKOUT_CALLABLE = "webapp.accounts.lockouts.locked_page"
+AXES_SENSITIVE_PARAMETERS = ["username", "old_password", "new_password1", "new_password2"]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 # Browsers share cookies between ports, and the demo may run beside the real thing.
@@ -179,7 +209,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        **{name: {"level": "ERROR"} for name in ("django", "waitress.queue")},
+        **{name: {"level": "ERROR"} for name in ("axes", "django", "waitress.queue")},
         # These would write addresses, and the credentials in them.
         **{name: {"level": "CRITICAL"} for name in ("apprise", "httpcore", "httpx", "libav", "urllib3")},
     },

@@ -4,6 +4,7 @@ from rest_framework.routers import APIRootView, DefaultRouter
 
 from webapp.accounts.api import UserViewSet
 from webapp.accounts.models import Role
+from webapp.audit.api import EntryViewSet
 from webapp.gallery.api import ExportViewSet
 from webapp.importing.api import ImportViewSet, LogImportViewSet, PackViewSet
 from webapp.jobs.api import JobViewSet
@@ -63,9 +64,11 @@ api.register("scenes", SceneViewSet)
 api.register("reconstructions", ReconstructionViewSet)
 api.register("experiments", ExperimentViewSet)
 api.register("users", UserViewSet)
+api.register("audit", EntryViewSet, basename="audit")
 
 PAGE_APPS = (
     "accounts",
+    "audit",
     "jobs",
     "samples",
     "labeling",

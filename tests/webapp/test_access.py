@@ -13,6 +13,7 @@ from tests.pictures import write_pictures
 from tests.webapp.helpers import import_log, work_off_queue
 from tests.webapp.live.helpers import add_camera
 from webapp.accounts.models import Token
+from webapp.audit.models import Entry
 from webapp.importing.images import Destination, import_folder
 from webapp.importing.packs import launch_pack
 from webapp.monitoring.deployments import deploy
@@ -70,7 +71,7 @@ EXPECTED = {
     **routes("api:import-images api:import-weather api:station-list api:station-detail", METEOROLOGIST),
     **routes("api:label-list api:label-detail api:label-undo", METEOROLOGIST),
     **routes("api:run-list api:job-list api:job-detail api:job-log api:job-cancel", ADMIN),
-    **routes("api:user-list api:user-detail", ADMIN),
+    **routes("api:user-list api:user-detail tokens audit api:audit-list", ADMIN),
     **routes("set-display wall alarm camera sky-station frames events event health starter", VIEWER),
     **routes("event-act silences lift-silence videos video", METEOROLOGIST),
     **routes("cameras add-camera edit-camera tune-camera camera-token delete-camera", ADMIN),
@@ -185,6 +186,19 @@ def test_a_token_has_its_owners_role_and_opens_no_page(addresses, viewer, meteor
             for method, needed in zip(("GET", "POST"), EXPECTED[route], strict=True):
                 is_open = needed == ANYONE or (route.startswith(("api:", "schema")) and rank >= needed)
                 assert is_refused(client.generic(method, address)) != is_open, (rank, method, address)
+
+
+def test_every_write_that_needs_an_admin_is_audited(addresses, admin):
+    program = Client(headers={"Authorization": f"Bearer {Token.issue(admin.user, 'test')}"})
+    for_admins = {route: address for route, address in addresses.items() if EXPECTED[route][1] == ADMIN}
+    assert len(for_admins) > 50
+    # This view checks for an admin itself, so only what it changes is recorded.
+    admin.post(for_admins.pop("label-progress"), {"second_opinion_pct": 37})
+    assert Entry.objects.get().changes["second_opinion_pct"]["after"] == 37
+    for route, address in for_admins.items():
+        for method in ("POST", "PUT", "PATCH", "DELETE"):
+            (program if route.startswith("api:") else admin).generic(method, address)
+            assert Entry.objects.filter(user="admin", request=f"{method} {address}").exists(), (method, route)
 
 
 def test_viewers_get_only_pictures_that_a_model_has_scored(version, viewer, meteorologist, tmp_path):

@@ -1,5 +1,7 @@
 import re
+from datetime import timedelta
 
+import pytest
 from django.core.management import call_command
 from django.test import Client
 
@@ -66,3 +68,36 @@ def test_the_first_admin_gets_a_generated_password_once():
 def test_createsuperuser_makes_an_admin():
     call_command("createsuperuser", "--noinput", username="chief", email="", verbosity=0)
     assert User.objects.get().is_admin
+
+
+def test_an_admin_sees_and_revokes_anyones_tokens(viewer, admin):
+    secret = Token.issue(viewer.user, "wall display")
+    page = admin.get("/admin/tokens/").text
+    assert "wall display" in page and secret not in page
+    admin.post(f"/accounts/tokens/{Token.objects.get().pk}/revoke/")
+    assert Client().get("/api/v1/models/", headers={"Authorization": f"Bearer {secret}"}).status_code == 401
+
+
+def test_a_tokens_use_is_noted_once_an_hour(viewer):
+    program = Client(headers={"Authorization": f"Bearer {Token.issue(viewer.user, 'script')}"})
+
+    def last_use():
+        program.get("/api/v1/models/")
+        return Token.objects.get().last_used_at
+
+    first = last_use()
+    assert first and last_use() == first
+    Token.objects.update(last_used_at=first - timedelta(hours=1))
+    assert last_use() > first
+
+
+@pytest.mark.parametrize("entrance", ["page", "api"])
+def test_a_reset_ends_that_persons_sessions_and_nobody_elses(viewer, admin, entrance):
+    if entrance == "page":
+        form = {"username": "viewer", "role": "viewer", "is_active": "on", "new_password": PASSWORD}
+        assert "password is reset" in admin.post(f"/admin/users/{viewer.user.pk}/", form, follow=True).text
+    else:
+        admin.patch(f"/api/v1/users/{viewer.user.pk}/", {"password": PASSWORD}, "application/json")
+    assert viewer.get("/api/v1/models/").status_code == 401
+    assert admin.get("/admin/").status_code == 200
+    assert Client().post("/accounts/login/", {"username": "viewer", "password": PASSWORD}).url == "/"

@@ -34,6 +34,13 @@ def user_of(request: HttpRequest | Request) -> User:
     return request.user
 
 
+def role_to_write(view: Any) -> Role | None:
+    """For a page or an API view, as the URL resolver gives it."""
+    if issubclass(getattr(view, "cls", object), APIView):
+        return view.initkwargs.get("write_role", getattr(view.cls, "write_role", Role.ADMIN))
+    return getattr(view, "required_role", Role.ADMIN)
+
+
 class RoleMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
         role = getattr(view, "required_role", Role.ADMIN)

@@ -22,6 +22,7 @@ class TokenAuthentication(BaseAuthentication):
         token = usable.filter(digest=digest).first()
         if token is None:
             raise AuthenticationFailed("The token is unknown or has been revoked.")
+        token.note_use()
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:

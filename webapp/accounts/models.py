@@ -1,10 +1,14 @@
 import hashlib
 import secrets
-from datetime import UTC, tzinfo
+from contextlib import suppress
+from datetime import UTC, timedelta, tzinfo
 from typing import Any, ClassVar
 
 from django.contrib.auth import models as auth
-from django.db import models
+from django.db import OperationalError, models
+from django.utils import timezone
+
+USE_NOTED_EVERY = timedelta(hours=1)
 
 
 class Role(models.TextChoices):
@@ -64,12 +68,21 @@ class Token(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
 
     def __str__(self) -> str:
         return self.name
+
+    def note_use(self) -> None:
+        """Only now and then, since a write waits for its turn."""
+        now = timezone.now()
+        if not self.last_used_at or now - self.last_used_at >= USE_NOTED_EVERY:
+            # A full disk must not keep a program from reading.
+            with suppress(OperationalError):
+                Token.objects.filter(pk=self.pk).update(last_used_at=now)
 
     @staticmethod
     def digest_of(secret: str) -> str:

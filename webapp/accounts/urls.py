@@ -12,6 +12,7 @@ urlpatterns = [
     path("accounts/password/", views.change_password, name="change-password"),
     path("accounts/tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
     path("admin/", views.user_list, name="users"),
+    path("admin/tokens/", views.token_list, name="tokens"),
     path("admin/users/new/", views.edit_user, name="add-user"),
     path("admin/users/<int:pk>/", views.edit_user, name="edit-user"),
 ]

@@ -1,15 +1,14 @@
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from webapp.accounts.access import requires, user_of
-from webapp.accounts.forms import DisplayForm, TokenForm, UserForm
+from webapp.accounts.forms import DisplayForm, PasswordForm, TokenForm, UserForm
 from webapp.accounts.models import Role, Token, User
 from webapp.accounts.users import save_user
-from webapp.core.pages import errors_into
+from webapp.core.pages import back, errors_into
 
 
 @requires(Role.VIEWER)
@@ -23,9 +22,16 @@ def account(request: HttpRequest) -> HttpResponse:
 @requires(Role.VIEWER)
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(user_of(request).tokens, pk=pk).delete()
+    user = user_of(request)
+    get_object_or_404(Token.objects.all() if user.is_admin else user.tokens, pk=pk).delete()
     messages.success(request, "The token is revoked.")
-    return redirect("account")
+    return back(request)
+
+
+@requires(Role.ADMIN)
+def token_list(request: HttpRequest) -> HttpResponse:
+    tokens = Token.objects.select_related("user").order_by("user__username", "-id")
+    return render(request, "accounts/tokens.html", {"tokens": tokens})
 
 
 @requires(Role.VIEWER)
@@ -39,9 +45,7 @@ def set_display(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def change_password(request: HttpRequest) -> HttpResponse:
-    form = PasswordChangeForm(user_of(request), request.POST or None)
-    form.fields["new_password1"].help_text = "At least 10 characters."
-    form.fields["new_password2"].help_text = ""
+    form = PasswordForm(request)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")
@@ -61,8 +65,10 @@ def edit_user(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     form = UserForm(request.POST or None, instance=instance)
     if form.is_valid():
         with errors_into(form):
-            user = save_user(form.instance, form.cleaned_data["new_password"])
+            password = form.cleaned_data["new_password"]
+            user = save_user(form.instance, password)
             update_session_auth_hash(request, user)
-            messages.success(request, f"{user} is saved.")
+            reset = " The password is reset, and their other sessions are ended." if pk and password else ""
+            messages.success(request, f"{user} is saved.{reset}")
             return redirect("users" if user.is_admin or user != request.user else "home")
     return render(request, "form_page.html", {"form": form, "title": title, "action": "Save"})

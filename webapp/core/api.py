@@ -12,14 +12,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import DateTimeField, IntegerField, Serializer
 
-from ml.errors import InputError
+from webapp.core.refusals import reason_for
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, InputError):
-        error = exceptions.ParseError(str(error))
-    elif isinstance(error, OverflowError):
-        error = exceptions.ParseError("A number or a date is out of range.")
+    if reason := reason_for(error):
+        error = exceptions.ParseError(reason)
     elif isinstance(error, TooManyFilesSent):
         error = exceptions.ParseError(
             f"Send at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES} files at a time."

@@ -34,7 +34,9 @@ from webapp.weather.api import PushedReadingSerializer, pushed_readings
 
 
 def secret() -> serializers.CharField:
-    return serializers.CharField(write_only=True, required=False, allow_blank=True, trim_whitespace=False)
+    return serializers.CharField(
+        write_only=True, required=False, allow_blank=True, trim_whitespace=False, max_length=200
+    )
 
 
 class CameraSerializer(serializers.ModelSerializer):

@@ -1,0 +1,43 @@
+"""Each runs on both databases, which by themselves would answer differently."""
+
+import pytest
+from django.db import transaction
+
+from webapp.monitoring.models import Camera
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["/label/a%00b/", "/admin/audit/?search=%00", "/api/v1/labels/?dataset=%00", "/api/v1/jobs/%00/"],
+)
+def test_a_nul_in_an_address_is_refused(admin, address):
+    response = admin.get(address)
+    assert response.status_code == 400 and "NUL character" in response.text
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"dataset": "a\0b"}, "NUL character"),
+        ({"dataset": "\ud800"}, "Invalid value"),
+        ({"password": "x" * 201}, "200 characters"),
+        ({"station": "x" * 101}, "100 characters"),
+        ({"keep_days": 2**31}, "less than or equal"),
+    ],
+)
+def test_a_value_that_cannot_be_stored_is_refused(admin, fields, reason):
+    camera = {"name": "Gate", "station": "Kashgar", "source": "push"} | fields
+    with transaction.atomic():
+        response = admin.post("/api/v1/cameras/", camera, "application/json")
+    assert response.status_code == 400 and reason in response.text
+    assert not Camera.objects.exists()
+
+
+def test_a_huge_id_in_a_path_is_not_found(admin):
+    for address in ("/admin/jobs/{}/", "/admin/users/{}/", "/api/v1/jobs/{}/"):
+        assert admin.get(address.format(10**30)).status_code == 404
+
+
+def test_an_unknown_host_is_told_so(admin):
+    response = admin.get("/", headers={"Host": "other.invalid"})
+    assert response.status_code == 400 and "does not answer to" in response.text

@@ -1,0 +1,52 @@
+"""Values that no database should be given get the same 400 on SQLite and PostgreSQL."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import DataError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from ml.errors import InputError
+
+NUL = "Text must not hold a NUL character."
+REASONS = {
+    OverflowError: "A number or a date is out of range.",
+    UnicodeEncodeError: "Some text is not valid Unicode.",
+    DataError: "A value is too long or too large to store.",
+}
+
+
+def reason_for(error: Exception) -> str:
+    """Empty if the fault is not the sender's."""
+    return str(error) if isinstance(error, InputError) else REASONS.get(type(error), "")
+
+
+class RefusalMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return _refusal(request, NUL)
+        with connection.execute_wrapper(_check_values):
+            return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return _refusal(request, reason) if (reason := reason_for(error)) else None
+
+
+def _check_values(execute: Callable[..., Any], sql: str, values: Any, many: bool, context: Any) -> Any:
+    """Only PostgreSQL refuses a NUL, and only SQLite a search for a number beyond 64 bits."""
+    for value in () if many else values or ():
+        if isinstance(value, str) and "\0" in value:
+            raise InputError(NUL)
+        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+            raise OverflowError
+    return execute(sql, values, many, context)
+
+
+def _refusal(request: HttpRequest, reason: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": reason}, status=400)
+    return render(request, "400.html", {"reason": reason}, status=400)
