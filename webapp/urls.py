@@ -77,6 +77,7 @@ PAGE_APPS = (
     "gallery",
     "monitoring",
     "satellite",
+    "serving",
 )
 
 urlpatterns = [

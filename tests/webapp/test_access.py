@@ -72,6 +72,8 @@ EXPECTED = {
     **routes("api:label-list api:label-detail api:label-undo", METEOROLOGIST),
     **routes("api:run-list api:job-list api:job-detail api:job-log api:job-cancel", ADMIN),
     **routes("api:user-list api:user-detail tokens audit api:audit-list", ADMIN),
+    **routes("status", ADMIN),
+    **routes("metrics", VIEWER, ADMIN),
     **routes("set-display wall alarm camera sky-station frames events event health starter", VIEWER),
     **routes("event-act silences lift-silence videos video", METEOROLOGIST),
     **routes("cameras add-camera edit-camera tune-camera camera-token delete-camera", ADMIN),
@@ -90,6 +92,7 @@ EXPECTED = {
     **routes("api:logimport-list api:logimport-undo", METEOROLOGIST),
 }
 
+API = ("api:", "schema", "metrics")
 DELETING = ("revoke-token", "delete-channel", "api:channel-detail", "api:silence-detail")
 FILES = {"api:reconstruction-file": "filled.tif", "api:experiment-file": "gp.png"}
 FIGURES = {
@@ -184,7 +187,7 @@ def test_a_token_has_its_owners_role_and_opens_no_page(addresses, viewer, meteor
         client = Client(headers={"Authorization": f"Bearer {Token.issue(owner.user, 'test')}"})
         for route, address in addresses.items():
             for method, needed in zip(("GET", "POST"), EXPECTED[route], strict=True):
-                is_open = needed == ANYONE or (route.startswith(("api:", "schema")) and rank >= needed)
+                is_open = needed == ANYONE or (route.startswith(API) and rank >= needed)
                 assert is_refused(client.generic(method, address)) != is_open, (rank, method, address)
 
 
@@ -197,7 +200,7 @@ def test_every_write_that_needs_an_admin_is_audited(addresses, admin):
     assert Entry.objects.get().changes["second_opinion_pct"]["after"] == 37
     for route, address in for_admins.items():
         for method in ("POST", "PUT", "PATCH", "DELETE"):
-            (program if route.startswith("api:") else admin).generic(method, address)
+            (program if route.startswith(API) else admin).generic(method, address)
             assert Entry.objects.filter(user="admin", request=f"{method} {address}").exists(), (method, route)
 
 
