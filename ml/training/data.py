@@ -1,5 +1,6 @@
 """Pictures decoded once into a file-backed array, and served in batches."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -110,4 +111,6 @@ class TrainingData:
 def _file_backed_like(row: np.ndarray, length: int, scratch: Path) -> np.ndarray:
     # The mapping outlives the nameless file, so even a killed run leaves nothing behind.
     with tempfile.TemporaryFile(dir=scratch) as file:
+        # Now, or a full disk would later end the process with SIGBUS and no message.
+        os.posix_fallocate(file.fileno(), 0, max(1, length * row.nbytes))
         return np.asarray(np.memmap(file, row.dtype, "w+", shape=(length, *row.shape)))
