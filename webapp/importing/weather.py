@@ -15,7 +15,8 @@ from webapp.accounts.models import User
 from webapp.core.database import refresh_statistics, roomy_cache
 from webapp.core.names import clean_name, printable
 from webapp.samples import matching, station_data
-from webapp.weather.logs.layout import Layout, lay_out
+from webapp.weather.logs.finding import lay_out
+from webapp.weather.logs.layout import Layout
 from webapp.weather.logs.mapping import ROLES, Mapping, for_the_form, how_to_settle
 from webapp.weather.logs.reader import Log, content_of, read_layout
 from webapp.weather.models import LogImport, SavedMapping

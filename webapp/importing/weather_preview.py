@@ -14,7 +14,8 @@ from webapp.importing import weather
 from webapp.importing.forms import suggestions
 from webapp.importing.mapping_form import MappingForm, PlaceForm, posted_settings, with_columns
 from webapp.weather import charts
-from webapp.weather.logs.layout import Layout, lay_out
+from webapp.weather.logs.finding import lay_out
+from webapp.weather.logs.layout import Layout
 from webapp.weather.logs.mapping import Mapping, for_the_form
 from webapp.weather.logs.reader import Log
 from webapp.weather.logs.records import records

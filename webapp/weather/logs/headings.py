@@ -78,15 +78,11 @@ def zone_in(text: str) -> str:
     if not (found := STATED_ZONE.search(text)):
         return ""
     stated = found[0].replace(" ", "")
-    return (
-        "UTC+8"
-        if "北京" in stated
-        else stated
-        if fixed_zone(stated)
-        else ""
-        if stated[-1].isdigit()
-        else "UTC"
-    )
+    if "北京" in stated:
+        return "UTC+8"
+    if fixed_zone(stated):
+        return stated
+    return "" if stated[-1].isdigit() else "UTC"
 
 
 def _time(heading: str) -> Meaning | None:

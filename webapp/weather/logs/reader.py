@@ -10,7 +10,8 @@ from webapp.core.names import clean_name
 from webapp.weather.blocks import Block
 from webapp.weather.logs import times
 from webapp.weather.logs.cells import harmless, read_cells
-from webapp.weather.logs.layout import Layout, lay_out
+from webapp.weather.logs.finding import lay_out
+from webapp.weather.logs.layout import Layout
 from webapp.weather.logs.mapping import NUMERIC, TIME_ROLES, Mapping, how_to_settle
 from webapp.weather.logs.measures import read_measures
 from webapp.weather.logs.records import records

@@ -1,4 +1,4 @@
-"""From the bytes of a log to lines of cells. Which line holds the headings is for `layout` to find."""
+"""From the bytes of a log to lines of cells. Which line holds the headings is for `finding` to tell."""
 
 import csv
 import io

@@ -158,8 +158,8 @@ def check_abbreviation(abbreviation: str, times: pd.Series, zone: tzinfo) -> Non
     if others := {name for one in some if (name := one.tzname() or "").isalpha()} - {abbreviation}:
         raise InputError(
             f"The times are headed {abbreviation}, but {zone} keeps {min(others)} then. "
-            "If the log's clock does too, "
-            f"overrule the heading. Otherwise give its offset. {how_to_settle(zone=str(zone))}"
+            "If the log's clock does too, overrule the heading. Otherwise give its offset. "
+            f"{how_to_settle(zone=str(zone))}"
         )
 
 
@@ -187,13 +187,10 @@ def is_newest_first(times: pd.Series) -> bool:
 
 def _refuse_if_ignored(skipped: pd.Series, written: pd.Series, zone: tzinfo) -> None:
     """Such a log would be an hour off all summer."""
-    if (skipped + timedelta(hours=1)).isin(written).any() and (skipped - timedelta(hours=1)).isin(
-        written
-    ).any():
+    if all((skipped + timedelta(hours=hours)).isin(written).any() for hours in (1, -1)):
         offset = (skipped.iloc[0] - timedelta(days=1)).tz_localize(zone).utcoffset()
         raise InputError(
             f"Line {skipped.index[0]}: daylight saving skips {skipped.iloc[0]:%Y-%m-%d %H:%M} in {zone}, "
-            "but the "
-            "log runs through it, so its clock keeps one offset. Give that as its zone, "
+            "but the log runs through it, so its clock keeps one offset. Give that as its zone, "
             f"such as {timezone(offset)}."
         )

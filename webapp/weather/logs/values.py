@@ -171,9 +171,8 @@ def _unit(
         return expected, f"{heading!r} states no unit, and was read as {title} in {expected}." * is_assumed
     if len(fitting) == 1 and not hints.chosen and (not stated or name in PRESSURES or fitting == ["K"]):
         said = f"is said to be in {stated}" if stated else "states no unit"
-        return fitting[
-            0
-        ], f"{heading!r} {said}, and was read in {fitting[0]}, as its values fit no other unit."
+        [unit] = fitting
+        return unit, f"{heading!r} {said}, and was read in {unit}, as its values fit no other unit."
     if expected or not fitting:
         problem = f"Most values under {heading!r} cannot be {title} in {expected or 'any unit'}."
         raise (
