@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 from ml.errors import InputError
 
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF")
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tiff", ".tif")
 MAX_PIXELS = 80_000_000
 TOO_LARGE = f"The picture has more than {MAX_PIXELS // 1_000_000} megapixels."
 DEEP_GREY_MODES = ("I;16", "I;16B", "I;16L", "I", "F")

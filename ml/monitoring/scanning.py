@@ -95,10 +95,8 @@ def scan_video(path: Path, model: Model, rule: Rule, rate: float = 1, progress: 
             raise InputError("No frame of the video could be decoded.")
         scan.seconds, scan.damage, scan.is_incomplete = video.seconds, video.damage, video.is_cut_short
     if len(scan.timeline) < rule.persistence:
-        scan.damage, scan.is_incomplete = (
-            f"The video is too short: an event needs {rule.persistence} frames.",
-            True,
-        )
+        scan.damage = f"The video is too short: an event needs {rule.persistence} frames."
+        scan.is_incomplete = True
     return scan
 
 

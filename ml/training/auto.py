@@ -132,9 +132,8 @@ def _estimate(network: Network, recipe: Recipe, splits: Splits, workshop: Worksh
         parts = {name: _seconds(part, images) for name, part in named_parts(network, recipe).items()}
         each = sum(parts.values())
         missing = {name: sum(not workshop.cache.has(name, one) for one in shown) for name in parts}
-        learning = sum(parts[name] * missing[name] for name in parts) + READING_SECONDS * max(
-            missing.values()
-        )
+        learning = sum(parts[name] * missing[name] for name in parts)
+        learning += READING_SECONDS * max(missing.values())
         learning += 0.2 * each * recipe.epochs * len(splits.train)
     else:
         each = _seconds(lambda batch: network.encode(batch).visual, images)

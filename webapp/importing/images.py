@@ -97,11 +97,9 @@ def import_images(
 
     def pictures() -> Iterator[Item]:
         for done, file in enumerate(files):
-            for item in (
-                ()
-                if any(map(is_clutter, file.path.split("/")))
-                else unpacked(file, to.folder, to.seconds_apart)
-            ):
+            if any(map(is_clutter, file.path.split("/"))):
+                continue
+            for item in unpacked(file, to.folder, to.seconds_apart):
                 count = importer.report.imported + importer.report.duplicates
                 progress(Step(min((done + item.share) / total, 1), f"Importing: {count:,} pictures so far"))
                 if is_table(item.file.path) and not item.refusal:
@@ -125,11 +123,9 @@ class Importer:
         self.station_name = to.station and clean_name(to.station)
         if not 0.01 <= to.seconds_apart < math.inf:
             raise InputError("The seconds between a video's frames must be at least 0.01.")
-        zone, pattern = (
-            zone_named(to.timezone or known_zone(to.station)),
-            to.time_pattern and TimePattern(to.time_pattern),
-        )
-        self.examiner = Examiner(TASKS[to.task], to.folder, zone, bool(to.station), pattern or None)
+        zone = zone_named(to.timezone or known_zone(to.station))
+        pattern = TimePattern(to.time_pattern) if to.time_pattern else None
+        self.examiner = Examiner(TASKS[to.task], to.folder, zone, bool(to.station), pattern)
         self.to, self.report, self.witness = to, Report(), witness
 
     def add(self, batch: list[Examined]) -> None:
@@ -147,15 +143,7 @@ class Importer:
             sample = samples[one.draft.sha256]
             remarks = [*one.notes, *[CONFLICT] * (sample.status == Status.DISPUTED)]
             outcome = "imported" if sample is one.draft else "duplicate"
-            self._tell(
-                one.path,
-                outcome,
-                str(sample.pk),
-                sample.label,
-                sample.clock,
-                sample.clock_source,
-                " ".join(remarks),
-            )
+            self._tell(one.path, outcome, " ".join(remarks), sample)
 
     def add_table(self, file: Incoming) -> None:
         try:
@@ -167,14 +155,15 @@ class Importer:
         except InputError as error:
             self._refuse(printable(file.path), str(error))
         else:
-            self._tell(printable(file.path), "table", "", "", "", "", "")
+            self._tell(printable(file.path), "table")
 
     def _refuse(self, path: str, reason: str) -> None:
         self.report.rejected.append({"path": path, "reason": reason})
-        self._tell(path, "refused", "", "", "", "", reason)
+        self._tell(path, "refused", reason)
 
-    def _tell(self, *facts: str) -> None:
-        self.witness(dict(zip(FILE_FACTS, facts, strict=True)))
+    def _tell(self, path: str, outcome: str, remark: str = "", sample: Sample | None = None) -> None:
+        stored_as = (str(sample.pk), sample.label, sample.clock, sample.clock_source) if sample else [""] * 4
+        self.witness(dict(zip(FILE_FACTS, (path, outcome, *stored_as, remark), strict=True)))
 
     @transaction.atomic
     def _save(self, drafts: list[Sample], thumbprints: dict[str, bytes]) -> dict[str, Sample]:

@@ -8,11 +8,12 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from ml.errors import InputError
+from ml.images import SUFFIXES
 
 # Label Studio stores an upload as /data/upload/PROJECT/, eight hex digits and a tidied name.
 UPLOADED = re.compile(r"(?:^|/)upload/\d+/[0-9a-f]{8}-([^/]+)$")
 ADDRESS = re.compile(r"/data/local-files/?\?d=(.+)|^https?://[^/]+/(?!data/local-files)([^?#]+)")
-ANY_EXTENSION = r"\.(jpe?g|png|webp|gif|bmp|tiff?)"
+ANY_EXTENSION = f"({'|'.join(map(re.escape, SUFFIXES))})"
 EXTENSION = re.compile(f"{ANY_EXTENSION}$")
 
 Index = dict[str, list[tuple[int, str]]]

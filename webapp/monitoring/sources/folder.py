@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ml.errors import InputError
+from ml.images import SUFFIXES
 from webapp.core.archives import is_clutter
 from webapp.importing.files import Incoming
 
-SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 # Cameras start a folder for each day or hour, and an archive of years is too large to walk every second.
 NEWEST_FOLDERS, MAX_TRIED, MAX_DEPTH = 3, 12, 6
 MAX_AT_ONCE = 50
