@@ -20,7 +20,7 @@ from webapp.monitoring.deployments import deploy
 from webapp.monitoring.frames import receive
 from webapp.monitoring.models import Channel, Event, VideoScan
 from webapp.monitoring.notices import silence
-from webapp.samples.models import Sample
+from webapp.samples.models import Dataset, Sample
 from webapp.satellite import uploads
 from webapp.satellite.models import Experiment
 from webapp.training.models import Study
@@ -90,10 +90,18 @@ EXPECTED = {
         "api:station-readings preview-weather undo-weather api:pack-list api:pack-detail", METEOROLOGIST
     ),
     **routes("api:logimport-list api:logimport-undo", METEOROLOGIST),
+    **routes("delete-dataset restore-dataset", ADMIN),
+    **routes("api:dataset-deleted api:dataset-restore", METEOROLOGIST, ADMIN),
 }
 
 API = ("api:", "schema", "metrics")
-DELETING = ("revoke-token", "delete-channel", "api:channel-detail", "api:silence-detail")
+DELETING = (
+    "revoke-token",
+    "delete-channel",
+    "api:channel-detail",
+    "api:silence-detail",
+    "api:dataset-detail",
+)
 FILES = {"api:reconstruction-file": "filled.tif", "api:experiment-file": "gp.png"}
 FIGURES = {
     **{"bands": ["B08"], "size": [1, 1], "dates": [], "correlations": [], "scores": [], "uncertainty": {}},
@@ -142,6 +150,7 @@ def addresses(version, reconstruction, admin, meteorologist, tmp_path, web):
     objects = {
         # Each route that deletes has its own, since it goes at the first request that is let through.
         **{route: new_channel(route) for route in DELETING if "channel" in route},
+        "api:dataset-detail": Dataset.objects.create(name="Spare", task="sky"),
         **{route: silence(camera, 1, "", admin.user) for route in ("api:silence-detail", "lift-silence")},
         "pack": launch_pack(ContentFile(b""), "a.zip", Destination("frames", "sandstorm")),
         "event": Event.objects.create(camera=camera, peak=0.9, peak_frame=frame, model_id=0, **times),

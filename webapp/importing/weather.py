@@ -15,6 +15,7 @@ from webapp.accounts.models import User
 from webapp.core.database import refresh_statistics, roomy_cache
 from webapp.core.names import clean_name, printable
 from webapp.samples import matching, station_data
+from webapp.samples.models import undeleted
 from webapp.weather.logs.finding import lay_out
 from webapp.weather.logs.layout import Layout
 from webapp.weather.logs.mapping import ROLES, Mapping, for_the_form, how_to_settle
@@ -156,5 +157,5 @@ def _store_readings(report: WeatherReport, name: str, timezone: str, user: User 
             matching.rematch(station)
         report.added += changes.added
         report.changed += len(changes.changed_ids)
-        report.images_with_weather += station.samples.exclude(reading=None).count()
+        report.images_with_weather += station.samples.filter(undeleted()).exclude(reading=None).count()
         report.batch = batch if entry.pk else report.batch

@@ -6,6 +6,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -16,6 +17,7 @@ from webapp.core.api import IdField, validated
 from webapp.core.database import MAX_AT_ONCE
 from webapp.labeling import labels
 from webapp.labeling.models import Label
+from webapp.samples.models import undeleted
 
 
 class LabellerView(APIView):
@@ -69,7 +71,7 @@ class LabelFilter(filters.FilterSet):
 class LabelViewSet(LabellerView, mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet):
     """Every label ever given, oldest first. A sample's present label is in `samples/`."""
 
-    queryset = Label.objects.select_related("sample__dataset", "author")
+    queryset = Label.objects.filter(undeleted("sample__dataset")).select_related("sample__dataset", "author")
     serializer_class = LabelSerializer
     filterset_class = LabelFilter
     lookup_field = "uuid"
@@ -78,7 +80,9 @@ class LabelViewSet(LabellerView, mixins.CreateModelMixin, viewsets.ReadOnlyModel
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, uuid: str) -> Response:
         """Take back one of your own labels."""
-        return Response(LabelSerializer(labels.undo(self.get_object(), user_of(request))).data)
+        return Response(
+            LabelSerializer(labels.undo(get_object_or_404(Label, uuid=uuid), user_of(request))).data
+        )
 
 
 class BatchSerializer(serializers.Serializer):

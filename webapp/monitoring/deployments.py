@@ -7,7 +7,7 @@ from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import ACTIVE
 from webapp.monitoring.models import Deployment
-from webapp.samples.models import Dataset, Sample, SampleQuerySet
+from webapp.samples.models import Dataset, Sample, SampleQuerySet, undeleted
 from webapp.training.models import ModelVersion
 
 
@@ -47,12 +47,12 @@ def unscored(deployment: Deployment) -> SampleQuerySet:
     if version.card["weather_ranges"]:
         current = current.filter(sample_revision=OuterRef("revision"))
     return Sample.objects.all().filter(
-        ~Exists(current), dataset__task=version.task, pk__gt=deployment.scores_after
+        ~Exists(current), undeleted(), dataset__task=version.task, pk__gt=deployment.scores_after
     )
 
 
 def _revision(task: str) -> int:
-    return Dataset.objects.filter(task=task).aggregate(total=Sum("revision", default=0))["total"]
+    return Dataset.with_deleted.filter(task=task).aggregate(total=Sum("revision", default=0))["total"]
 
 
 @transaction.atomic

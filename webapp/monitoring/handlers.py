@@ -11,7 +11,7 @@ from webapp.jobs.claim import Claim, Stopped
 from webapp.monitoring.deployments import unscored
 from webapp.monitoring.models import Deployment
 from webapp.samples.batches import each_readable
-from webapp.samples.models import Sample
+from webapp.samples.models import Sample, undeleted
 from webapp.training.models import Prediction
 from webapp.training.predicting import warm_model
 
@@ -42,7 +42,9 @@ def score_images(claim: Claim) -> None:
     turn_ends = time.monotonic() + SECONDS_PER_TURN
     for start in range(0, len(ids), BATCH):
         claim.progress(Step(start / len(ids), f"{len(ids) - start:,} images to go"))
-        samples = list(Sample.objects.filter(pk__in=ids[start : start + BATCH]).select_related("reading"))
+        samples = list(
+            Sample.objects.filter(undeleted(), pk__in=ids[start : start + BATCH]).select_related("reading")
+        )
         Prediction.objects.bulk_create(
             [Prediction.of(version, *pair) for pair in each_readable(samples, predict, claim.job, "scored")],
             update_conflicts=True,

@@ -16,6 +16,7 @@ from webapp.monitoring import days, troubles
 from webapp.monitoring.judges import Judge, judges
 from webapp.monitoring.models import STARTER, Camera, Day, Frame
 from webapp.monitoring.troubles import Finding
+from webapp.samples.models import undeleted
 from webapp.training.models import Prediction, SnapshotItem
 
 # The last week is compared with the four before it. Weather alone changes a single day more than this.
@@ -107,14 +108,18 @@ def comparisons(task: str, judge: Judge) -> list[Comparison]:
 def checks(task: str, judge: Judge, since: datetime) -> list[Check]:
     """Pictures that a model judged and people then labelled, none of which it learnt from."""
     sent = Frame.objects.filter(sample__isnull=False, camera__task=task, model_id__isnull=False)
-    rows = sent.exclude(sample__label="").values_list(
-        "sample", "time", "model_id", "outcome", "sample__label"
+    rows = (
+        sent.filter(undeleted("sample__dataset"))
+        .exclude(sample__label="")
+        .values_list("sample", "time", "model_id", "outcome", "sample__label")
     )
     found = {
         pk: Check(time, model_id or STARTER, given == label) for pk, time, model_id, given, label in rows
     }
     if version := judge.version:
-        new = Label.objects.filter(sample=OuterRef("sample"), created_at__gt=version.created_at)
+        new = Label.objects.filter(
+            undeleted("sample__dataset"), sample=OuterRef("sample"), created_at__gt=version.created_at
+        )
         learnt = SnapshotItem.objects.filter(snapshot=version.snapshot_id, sample=OuterRef("sample"))
         scored = Prediction.objects.filter(Exists(new), ~Exists(learnt), version=version, is_test=False)
         columns = ("sample", "sample__captured_at", "sample__created_at", "label", "sample__label")

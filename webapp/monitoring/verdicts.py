@@ -11,7 +11,7 @@ from webapp.importing.files import Incoming
 from webapp.importing.images import Destination, import_images
 from webapp.labeling.models import Priority
 from webapp.monitoring.models import Camera, Entry, Event, Frame, Watch
-from webapp.samples.models import Sample, Status
+from webapp.samples.models import Sample, Status, undeleted
 
 Kind = Entry.Kind
 ACTIONS = (Kind.ACKNOWLEDGE, Kind.COMMENT, Kind.CONFIRM, Kind.FALSE, Kind.END)
@@ -41,7 +41,8 @@ def act(event: Event, kind: str, user: User, text: str = "") -> Event:
             event.log.create(kind=kind, text=text, author=user)
         elif text:
             event.log.create(kind=Kind.COMMENT, text=text, author=user)
-    if kind in VERDICTS and not event.evidence.exclude(sample=None).exists():
+    sent = Sample.objects.filter(undeleted(), pk__in=event.evidence.values("sample"))
+    if kind in VERDICTS and not sent.exists():
         evidence = list(event.evidence.exclude(pk=event.peak_frame_id).order_by("time"))
         step = len(evidence) // FRAMES_TO_LABEL + 1
         send_to_labelling(event.camera, [event.peak_frame, *evidence[::step]], user)
@@ -59,7 +60,9 @@ def _end(event: Event, watch: Watch) -> None:
 
 def send_to_labelling(camera: Camera, frames: Sequence[Frame], user: User) -> list[Sample]:
     """They are copied into a dataset, beyond the reach of retention, and come first in its queue."""
-    name = camera.dataset.name if camera.dataset else f"{camera.task}-cameras"
+    name = (
+        camera.dataset.name if camera.dataset and not camera.dataset.deleted_at else f"{camera.task}-cameras"
+    )
     named = {
         f"camera-{camera.pk}_{frame.time:%Y%m%dT%H%M%S}Z_{frame.digest}.jpg": frame
         for frame in frames

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from ml.probe.embedding import Embedder
 from ml.probe.likeness import fingerprint
 from ml.progress import Step
-from webapp.jobs.claim import Claim
+from webapp.jobs.claim import Claim, Stopped
 from webapp.probe import fitting, upkeep
 from webapp.probe.doubts import find_doubts
 from webapp.probe.models import Probe
@@ -46,7 +46,9 @@ class Fitter:
 
 
 def learn_from_labels(claim: Claim) -> None:
-    dataset = Dataset.objects.get(pk=claim.job.parameters["dataset"])
+    dataset = Dataset.objects.filter(pk=claim.job.parameters["dataset"]).first()
+    if dataset is None:
+        raise Stopped
     probe, _ = Probe.objects.get_or_create(dataset=dataset)
     row, changes, fitter = Probe.objects.filter(pk=probe.pk), upkeep.changes(dataset), Fitter(dataset)
     # Read after the changes, so that an import in between cannot be missed.

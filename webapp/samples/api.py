@@ -5,17 +5,18 @@ from django.db.models import QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import jpeg_response
-from webapp.samples import datasets, pictures, station_data
+from webapp.samples import datasets, deletion, pictures, station_data
 from webapp.samples.filters import SampleFilter
-from webapp.samples.models import Dataset, Sample
+from webapp.samples.models import Dataset, Sample, undeleted
 from webapp.samples.surroundings import surroundings
 from webapp.weather.api import PushedReadingSerializer, ReadingSerializer, pushed_readings
 from webapp.weather.models import Station
@@ -70,15 +71,41 @@ class DatasetSerializer(serializers.ModelSerializer):
         read_only_fields = ["name", "task"]
 
 
-class DatasetViewSet(viewsets.ModelViewSet):
-    """Datasets. Importing images creates one."""
+class DeletedDatasetSerializer(DatasetSerializer):
+    name = serializers.CharField(source="former_name")
+    restorable_until = serializers.DateTimeField()
+
+    class Meta:
+        model = Dataset
+        fields = ["id", "name", "task", "images", "labelled", "deleted_at", "restorable_until"]
+
+
+class DatasetViewSet(mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
+    """Datasets. Importing images creates one. Deleting one can be undone for 30 days."""
 
     read_role = Role.METEOROLOGIST
     write_role = Role.ADMIN
     queryset = datasets.with_counts()
-    http_method_names = ["get", "patch", "head", "options"]
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
     serializer_class = DatasetSerializer
     filterset_fields = ["name", "task"]
+
+    def perform_destroy(self, instance: Dataset) -> None:
+        deletion.delete(instance)
+
+    @extend_schema(responses=DeletedDatasetSerializer(many=True))
+    @action(detail=False, filter_backends=[])
+    def deleted(self, request: Request) -> Response:
+        """The deleted datasets that can still be restored."""
+        page = self.paginate_queryset(datasets.with_counts(deleted=True))
+        return self.get_paginated_response(DeletedDatasetSerializer(page, many=True).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def restore(self, request: Request, pk: str) -> Response:
+        """Undo the deletion. If its name has been taken since, it gets another, which the answer gives."""
+        deletion.restore(dataset := get_object_or_404(Dataset.with_deleted.all(), pk=pk))
+        return Response(DatasetSerializer(datasets.with_counts().get(pk=dataset.pk)).data)
 
 
 class SampleSerializer(serializers.ModelSerializer):
@@ -106,6 +133,9 @@ class SampleViewSet(viewsets.ReadOnlyModelViewSet):
 
     def get_queryset(self) -> QuerySet[Sample]:
         samples = Sample.objects.visible_to(user_of(self.request))
+        # A model's pages show its pictures, even once their dataset is deleted.
+        if self.action != "image":
+            samples = samples.filter(undeleted())
         if self.action in ("image", "surroundings"):
             return samples
         return samples.detailed().prefetch_related("reading__station").order_by("id")

@@ -16,8 +16,9 @@ def checked_name(name: str, task: str) -> str:
     return name
 
 
-def with_counts() -> QuerySet[Dataset]:
-    return Dataset.objects.annotate(
+def with_counts(deleted: bool = False) -> QuerySet[Dataset]:
+    chosen = Dataset.with_deleted.restorable() if deleted else Dataset.objects.all()
+    return chosen.annotate(
         images=Sum("tallies__count", default=0),
         labelled=Sum("tallies__count", filter=~Q(tallies__label=""), default=0),
         unlabelled=Sum("tallies__count", filter=Q(tallies__status=Status.OPEN), default=0),
@@ -28,6 +29,10 @@ def named(name: str) -> Dataset:
     try:
         return Dataset.objects.get(name=name)
     except Dataset.DoesNotExist:
+        if Dataset.with_deleted.restorable().filter(former_name=name).exists():
+            raise InputError(
+                f"The dataset {name!r} has been deleted. An admin can undo that on the Data page."
+            ) from None
         known = ", ".join(Dataset.objects.values_list("name", flat=True)) or "none; import images first"
         raise InputError(f"There is no dataset {name!r}. Datasets: {known}.") from None
 

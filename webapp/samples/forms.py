@@ -3,8 +3,22 @@ from typing import Any
 from django import forms
 from django.template.defaultfilters import pluralize
 
+from webapp.samples.models import Dataset
 from webapp.samples.station_data import read_in_zone
 from webapp.weather.models import Station
+
+
+class DeletionForm(forms.Form):
+    name = forms.CharField(label="Type its name to confirm", widget=forms.TextInput({"autocomplete": "off"}))
+
+    def __init__(self, dataset: Dataset, *args: Any) -> None:
+        super().__init__(*args)
+        self.dataset = dataset
+
+    def clean_name(self) -> str:
+        if self.cleaned_data["name"] != self.dataset.name:
+            raise forms.ValidationError(f"The dataset is called {self.dataset}.")
+        return self.dataset.name
 
 
 class StationForm(forms.ModelForm):

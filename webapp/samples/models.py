@@ -1,23 +1,27 @@
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models.functions import Right
 from django.urls import reverse
+from django.utils import timezone
 
 from ml.tasks import TASKS, ImageClass
 from webapp.accounts.models import User
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.core.storage import stored_path
+from webapp.samples.originals import image_name, reclaim
 from webapp.weather.models import Reading, Station
 from webapp.weather.variables import in_words
 
 TASK_CHOICES = [(task.key, task.title) for task in TASKS.values()]
 FILTERED = ("label", "status", "station", "labeller")
+DAYS_TO_UNDO = 30
 
 
 class Status(models.TextChoices):
@@ -45,6 +49,19 @@ class Assurance(models.TextChoices):
     CHECKED = "checked", "Agreed on, or confirmed"
 
 
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def deleted(self) -> Self:
+        return self.exclude(deleted_at=None)
+
+    def restorable(self) -> Self:
+        return self.filter(deleted_at__gt=timezone.now() - timedelta(days=DAYS_TO_UNDO))
+
+
+class UndeletedManager(models.Manager["Dataset"]):
+    def get_queryset(self) -> models.QuerySet["Dataset"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
 class Dataset(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH, unique=True, validators=[validate_name])
     task = models.CharField(max_length=20, choices=TASK_CHOICES)
@@ -57,6 +74,12 @@ class Dataset(models.Model):
         help_text="This share of people's labels, earlier ones too, is checked blind by someone else.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    deleted_at = models.DateTimeField(null=True)
+    former_name = models.CharField(max_length=MAX_NAME_LENGTH, default="", help_text="While it is deleted.")
+    is_purged = models.BooleanField(default=False, help_text="All that is left is what models rest on.")
+
+    objects = UndeletedManager()
+    with_deleted = DatasetQuerySet.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -74,6 +97,10 @@ class Dataset(models.Model):
     @property
     def class_keys(self) -> tuple[str, ...]:
         return TASKS[self.task].class_keys
+
+    @property
+    def restorable_until(self) -> datetime | None:
+        return self.deleted_at and self.deleted_at + timedelta(days=DAYS_TO_UNDO)
 
     @property
     def cover(self) -> "Sample | None":
@@ -97,10 +124,6 @@ class Tally(models.Model):
         return f"{self.count} {self.status} {self.label}"
 
 
-def image_name(sha256: str) -> str:
-    return f"images/{sha256[:2]}/{sha256}"
-
-
 def day_of(station_id: int | None, clock: str, sha256: str) -> str:
     """A name for one camera's frames of one day, which are too alike to part between train and test."""
     return f"{station_id} {clock[:10]}" if clock else sha256
@@ -112,7 +135,17 @@ def _samples_url() -> str:
     return reverse("api:sample-list")
 
 
+def undeleted(path: str = "dataset") -> models.Q:
+    """For rows that lead to a dataset by `path`. It does not join, for the reason given in `detailed`."""
+    return ~models.Q(**{f"{path}__in": Dataset.with_deleted.deleted()})
+
+
 class SampleQuerySet(models.QuerySet["Sample"]):
+    def bulk_create(self, objs: Iterable[Any], *args: Any, **kwargs: Any) -> list[Any]:
+        created = super().bulk_create(objs, *args, **kwargs)
+        reclaim(sample.sha256 for sample in created)
+        return created
+
     def visible_to(self, user: User) -> Self:
         """Viewers see only the pictures that stand behind a dashboard."""
         if user.can_label:
@@ -205,6 +238,8 @@ class Sample(models.Model):
         return self.path.rpartition("/")[2]
 
     def get_absolute_url(self) -> str:
+        if self.dataset.deleted_at:
+            return reverse("data")
         return f"{reverse('label', args=[self.dataset.name])}?start={self.pk}"
 
     @property

@@ -35,11 +35,20 @@ def preview(source: Path | IO[bytes], side: int) -> tuple[bytes, tuple[int, int]
 
 def preview_name(sample: Sample, size: str) -> str:
     """The stored preview, which is made on first use."""
-    name, side = f"previews/{size}/{sample.sha256[:2]}/{sample.sha256}.jpg", side_of(size)
+    name, side = _name(sample.sha256, size), side_of(size)
     if not default_storage.exists(name):
         content, _ = preview(sample.file_path, side)
         default_storage.save(name, ContentFile(content))
     return name
+
+
+def forget_previews(sha256: str) -> None:
+    for size in LONGEST_SIDES:
+        default_storage.delete(_name(sha256, size))
+
+
+def _name(sha256: str, size: str) -> str:
+    return f"previews/{size}/{sha256[:2]}/{sha256}.jpg"
 
 
 def displayed_size(sample: Sample) -> tuple[int, int]:

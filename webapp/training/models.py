@@ -12,7 +12,7 @@ from ml.tasks import TASKS
 from ml.training import examples
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
-from webapp.samples.models import TASK_CHOICES, Dataset, Sample
+from webapp.samples.models import TASK_CHOICES, Dataset, Sample, undeleted
 
 FEW_EXAMPLES = 20
 
@@ -185,7 +185,8 @@ class Study(models.Model):
 
 class PredictionQuerySet(models.QuerySet["Prediction"]):
     def detailed(self) -> Self:
-        return self.select_related("sample").prefetch_related("sample__station").defer("attention")
+        shown = self.filter(models.Q(is_test=True) | undeleted("sample__dataset"))
+        return shown.select_related("sample").prefetch_related("sample__station").defer("attention")
 
 
 class Prediction(models.Model):

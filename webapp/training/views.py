@@ -120,7 +120,7 @@ def comparison(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def prediction_detail(request: HttpRequest, pk: int) -> HttpResponse:
-    prediction = get_object_or_404(Prediction, pk=pk)
+    prediction = get_object_or_404(Prediction.objects.detailed(), pk=pk)
     sample, size = prediction.sample, pictures.displayed_size(prediction.sample)
     attention = charts.attention(prediction.version, prediction.attention_maps, sample.picture_url, size)
     context = {"prediction": prediction, "version": prediction.version, "attention": attention}

@@ -14,7 +14,7 @@ from webapp.monitoring.charts.positions import positions
 from webapp.monitoring.judges import judges
 from webapp.monitoring.models import Camera, Channel, Delivery, Silence
 from webapp.monitoring.states import Situation, states
-from webapp.samples.models import Sample
+from webapp.samples.models import Sample, undeleted
 from webapp.training.models import ModelVersion
 
 # Those that need a look come first.
@@ -26,8 +26,8 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = _wall() | {"boards": boards(), "running": queue.in_progress()}
     if not context["boards"]:
         context |= {
-            "has_images": Sample.objects.exists(),
-            "has_labels": Sample.objects.exclude(label="").exists(),
+            "has_images": Sample.objects.filter(undeleted()).exists(),
+            "has_labels": Sample.objects.filter(undeleted()).exclude(label="").exists(),
             "has_model": ModelVersion.objects.exists(),
         }
     return render(request, "monitoring/overview.html", context)
