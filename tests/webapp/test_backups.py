@@ -1,0 +1,176 @@
+"""Races and damage, step by step. tests/system/test_backups.py has real processes and both databases."""
+
+import io
+import json
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.management import call_command
+from django.db import connection
+
+from ml.errors import InputError
+from tests.cameras import shot
+from tests.pictures import write
+from tests.webapp.live.helpers import add_camera
+from webapp.importing.images import Destination
+from webapp.importing.packs import launch_pack
+from webapp.jobs.claim import Claim
+from webapp.jobs.models import Job
+from webapp.labeling import labels
+from webapp.labeling.models import Label
+from webapp.monitoring import retention
+from webapp.monitoring.frames import receive
+from webapp.monitoring.models import Frame
+from webapp.probe.upkeep import refresh_probes
+from webapp.safekeeping import archive
+from webapp.safekeeping.backing_up import back_up
+from webapp.safekeeping.checking import check_files
+from webapp.safekeeping.restoring import restore
+from webapp.samples.models import Dataset, Sample
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def migrated(monkeypatch):
+    """The test database is, and must not be paired with a folder."""
+    monkeypatch.setattr("webapp.core.data_folder.migrate", lambda: None)
+
+
+@pytest.fixture
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("backups")
+
+
+@pytest.fixture
+def wipe(settings, tmp_path_factory):
+    def wipe():
+        call_command("flush", interactive=False)
+        settings.MEDIA_ROOT = tmp_path_factory.mktemp("restored")
+        return settings.MEDIA_ROOT
+
+    return wipe
+
+
+def rewritten(path, change):
+    """With checksums that fit. `change` gets and gives a member's name and content."""
+    with tarfile.open(path) as tar, archive.writing(path.with_name("rewritten.tar")) as writer:
+        for member in tar.getmembers()[:-1]:
+            name, content = change(member.name, tar.extractfile(member).read())
+            writer.add(name, io.BytesIO(content))
+    return path.with_name("rewritten.tar").read_bytes()
+
+
+def with_header(path, change):
+    def changed(name, content):
+        header = json.loads(content) if name == archive.HEADER else None
+        return name, json.dumps(header | change(header)).encode() if header else content
+
+    return rewritten(path, changed)
+
+
+def test_writers_go_on_and_the_backup_keeps_to_its_moment(dataset, admin, folder, wipe):
+    camera, sample = add_camera(), dataset.samples.filter(label="other").first()
+    gone, kept = (receive(camera, shot(kind)) for kind in ("storm", "clear"))
+
+    def write_meanwhile():
+        labels.give(Label(sample=sample, label="sandstorm", author=admin.user))
+        retention._remove([gone])
+        connection.close()
+
+    def meanwhile(step):
+        if not steps:
+            with ThreadPoolExecutor() as other:
+                other.submit(write_meanwhile).result(timeout=20)
+        steps.append(step)
+
+    steps = []
+    result = back_up(folder, meanwhile)
+    assert (Label.objects.count(), result["missing"], result["files"]) == (21, [], 21)
+    wipe()
+    restore(next(folder.iterdir()))
+    assert (Label.objects.count(), Sample.objects.get(pk=sample.pk).label) == (20, "other")
+    assert dict(Frame.objects.values_list("pk", "keep")) == {gone.pk: "removed", kept.pk: "brief"}
+    assert check_files().missing == []
+
+
+def test_jobs_that_had_not_ended_go_on_or_fail_visibly(dataset, folder, wipe):
+    refresh_probes()
+    launch_pack(ContentFile(b""), "a.zip", Destination("frames", "sandstorm"))
+    for job in Job.objects.all():
+        Claim.take(job.pk, "a worker")
+    back_up(folder / "a.tar")
+    wipe()
+    restore(folder / "a.tar")
+    probe, pack = Job.objects.order_by("pk")
+    assert (probe.status, probe.is_sent, pack.status) == ("queued", False, "failed")
+    assert "backup" in pack.error and pack.finished_at
+
+
+def test_a_lost_file_is_named_and_the_rest_is_saved(dataset, folder):
+    lost, altered = dataset.samples.all()[:2]
+    lost.file_path.unlink()
+    altered.file_path.write_bytes(b"x")
+    result = back_up(folder / "a.tar")
+    found = [one["path"] for fault in ("missing", "altered") for one in result[fault]]
+    assert (found, result["files"]) == ([lost.file_name, altered.file_name], 19)
+
+
+def test_a_backup_is_private_whole_or_absent_and_overwrites_nothing(dataset, folder):
+    def interrupt(step):
+        if step.stage == "Saving files":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        back_up(folder / "a.tar", interrupt)
+    assert not list(folder.iterdir())
+    back_up(folder / "a.tar")
+    assert (folder / "a.tar").stat().st_mode & 0o777 == 0o600
+    for path, cause in ((folder / "a.tar", "exists already"), (folder / "no/a.tar", "no folder")):
+        with pytest.raises(InputError, match=cause):
+            back_up(path)
+    with pytest.raises(InputError, match="holds data already"):
+        restore(folder / "a.tar")
+
+
+def test_a_bad_backup_is_refused_with_its_cause_and_leaves_nothing(dataset, folder, wipe):
+    back_up(path := folder / "a.tar")
+    whole, picture = path.read_bytes(), dataset.samples.first()
+    with tarfile.open(path) as tar:
+        member, sums = tar.getmember(f"files/{picture.file_name}"), tar.getmember(archive.SUMS)
+
+    def flipped(place):
+        return whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
+
+    def without_samples(name, content):
+        return name.replace("tables/samples_sample", "elsewhere"), content
+
+    cases = [
+        ("not a backup", b""),
+        ("not a backup", picture.file_path.read_bytes()),
+        *(
+            ("cut short", whole[:end])
+            for end in (100, 600, member.offset, member.offset_data + 9, sums.offset)
+        ),
+        ("cut short", whole[: sums.offset_data + sums.size - 1]),
+        (f"damaged: files/{picture.file_name}", flipped(member.offset_data)),
+        ("damaged: backup.json", flipped(512)),
+        ("damaged: what is near byte", flipped(member.offset)),
+        ("damaged", whole[: member.offset] + whole[sums.offset :]),
+        ("newer skysift", with_header(path, lambda header: {"format": 2})),
+        ("newer skysift", with_header(path, lambda old: {"migrations": [*old["migrations"], ["jobs", "9"]]})),
+        ("damaged", rewritten(path, lambda name, content: (name.replace("files/", "../"), content))),
+        ("refused the backup's rows", rewritten(path, without_samples)),
+    ]
+    files = wipe()
+    for cause, content in cases:
+        with pytest.raises(InputError, match=cause):
+            restore(write(folder / "bad.tar", content))
+        assert not Dataset.objects.exists() and [one.name for one in files.rglob("*")] in ([], ["scratch"])
+    write(files / picture.file_name, "another")
+    with pytest.raises(InputError, match="overwrites nothing"):
+        restore(path)
+    (files / picture.file_name).unlink()
+    assert restore(path)["files"] == 20 and check_files().missing == []
