@@ -1,4 +1,4 @@
-"""A database as the first release wrote it."""
+"""Data as earlier releases wrote it: the first by hand, and later ones through tests/stored/write.py."""
 
 import json
 import shutil
@@ -7,8 +7,11 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
+import pytest
+
 from ml.synthetic.satellite import write_series
 from tests.pictures import encoded, picture, write
+from tests.stored.releases import RELEASES, unpack
 from tests.system.server import manage
 
 FIRST_RELEASE = """
@@ -136,3 +139,60 @@ def test_models_from_the_first_release_open_and_pictures_keep_their_sides(data, 
     assert manage(data, "predict", "--model", "1", storm).stdout.startswith("sandstorm")
     opened = json.loads(manage(data, "shell", "-v0", "-c", OPEN_MODEL).stdout)
     assert opened == ["sandstorm", ["test", "validation", None], [200] * 5]
+
+
+CONTENTS = """
+import json
+from django.test import Client
+
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.get(username="admin"))
+lists = "users datasets samples labels readings weather-imports deployments frames events scenes"
+found = {name: client.get(f"/api/v1/{name}/").json()["results"] for name in lists.split()}
+found["filled"] = client.get("/api/v1/reconstructions/1/").json()["summary"]["filled_pixels"]
+found["comments"] = list(Event.objects.get().log.values_list("text", flat=True))
+tables = [Dataset, Station, ModelVersion, Prediction, Camera, Event, Site, Reconstruction]
+paths = [one.objects.first().get_absolute_url() for one in tables] + ["/monitor/", "/api/v1/frames/1/image/"]
+paths += ["/api/v1/models/1/archive/", "/api/v1/reconstructions/1/window/?layer=filled"]
+found["broken"] = [path for path in paths if client.get(path).status_code != 200]
+print(json.dumps(found))
+"""
+
+
+@pytest.mark.parametrize("way", ["folder", "backup", "backup into PostgreSQL"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_what_a_release_wrote_still_opens(release, way, tmp_path, request):
+    (data, backup), variables = unpack(release, tmp_path), {}
+
+    def run(*arguments):
+        done = manage(data, *arguments, **variables)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def column(table, *names):
+        return [tuple(row[name] for name in names) for row in found[table]]
+
+    if "PostgreSQL" in way:
+        variables["SKYSIFT_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    if way != "folder":
+        data = tmp_path / "restored"
+        run("restore", backup, "--json")
+    files = run("check_files", "--json")
+    assert (files["orphaned"], files["recent"], files["first_seen"]) == ([], [], 0)
+    found = run("shell", "-v0", "-c", CONTENTS)
+    assert found["broken"] == []
+    assert column("users", "username", "role") == [(one, one) for one in ("admin", "meteorologist", "viewer")]
+    assert column("datasets", "name", "labelled") == [("sandstorm-cameras", 0), ("skies", 1), ("storms", 20)]
+    assert [one[1:] for one in column("labels", "dataset", "label", "source") if one[0] == "skies"] == [
+        *(("cirrus", "person"), ("night", "person"), ("mixed", "person"), ("", "undo"))
+    ]
+    third = next(one for one in found["samples"] if one["path"].endswith("20240503_100000.jpg"))
+    assert (third["label"], third["reading"]["temperature_c"]) == ("sandstorm", 3.5)
+    assert "2024-05-11T06:00:00.123456Z" in dict(column("frames", "time", "outcome"))
+    assert (column("events", "verdict"), found["comments"]) == ([("confirmed",)], ["Synthetic: 沙尘暴"])
+    assert [len(found[name]) for name in ("readings", "deployments", "scenes")] == [10, 1, 2]
+    assert found["filled"] > 0
+    if way == "folder":
+        storm = write(tmp_path / "a.png", encoded(picture(5, "sandstorm"), "PNG"))
+        assert run("predict", "--model", "1", storm, "--json")[0]["label"] == "sandstorm"
+        assert manage(data, "undo_weather", found["weather-imports"][0]["batch"]).returncode == 0
