@@ -16,7 +16,7 @@ from tests.system.server import manage, sign_in, wait_for
 from tests.system.team import COMPOSE_FILE, SERVICES, WORKERS
 
 PASSWORDS = {"POSTGRES_PASSWORD": "first", "REDIS_PASSWORD": "second"}
-ROWS = ["LBP", "CLBP", "LBP + MI", "BoVW"]
+ROWS = ["LBP (8, 1)", "CLBP (8, 1)", "LBP (16, 2)"]
 
 
 def compose_config(*options, **variables):
@@ -83,7 +83,7 @@ def test_the_status_follows_the_workers_and_a_study_spreads_across_them(team, pa
     )
     assert len(parts) == len(ROWS) and scores(spread) == scores(alone)
     page.goto(f"{team.web.url}/admin/jobs/{study['id']}/")
-    expect(page.get_by_role("link", name=f"CLBP, for study job {study['id']}")).to_be_visible()
+    expect(page.get_by_role("link", name=f"CLBP (8, 1), for study job {study['id']}")).to_be_visible()
 
     assert httpx.get(f"{team.web.url}/metrics").status_code == 401
     scraper = {"Authorization": f"Bearer {team.api.token}", "Accept": "application/openmetrics-text"}

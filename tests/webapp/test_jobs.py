@@ -1,14 +1,20 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.utils import timezone
 
 from ml.errors import InputError
 from ml.progress import Step
 from tests.webapp.helpers import work_off_queue
+from webapp.core import data_folder
 from webapp.jobs import queue, sweeper
 from webapp.jobs.claim import Claim, Stopped
-from webapp.jobs.kinds import KINDS, SHORT, Kind
-from webapp.jobs.models import Job
+from webapp.jobs.kinds import KINDS, QUEUES, SHORT, Kind
+from webapp.jobs.models import Job, Worker
+from webapp.jobs.runner import run_handler
+from webapp.jobs.workers import Presence
 from webapp.weather.models import Station
 
 
@@ -97,6 +103,51 @@ def test_a_job_gives_way_only_when_another_waits(launch):
     with pytest.raises(Stopped):
         claim.give_way()
     assert (state(job), job.crashes, job.is_sent) == ("queued", 0, False)
+
+
+def test_a_job_waits_for_its_parts_and_cancelling_it_cancels_them(launch, admin):
+    whole = launch()
+    with pytest.raises(Stopped):
+        Claim.take(whole.pk, "worker").spread(queue.draft("publish", title, {}) for title in "abc")
+    first, second, third = whole.parts.order_by("pk")
+    run_handler(Claim.take(first.pk, "worker"))
+    Claim.take(second.pk, "worker")
+    assert (state(whole), Claim.take(whole.pk, "worker")) == ("queued", None)
+    admin.post(f"/api/v1/jobs/{whole.pk}/cancel/")
+    assert [state(one) for one in (whole, first, second, third)] == [
+        "cancelled",
+        "succeeded",
+        "running",
+        "cancelled",
+    ]
+    assert second.cancel_requested
+
+
+def test_only_an_idle_worker_casts_doubt_on_a_message(launch):
+    running, waiting = launch(), launch()
+    Claim.take(running.pk, "busy")
+    Job.objects.update(is_sent=True)
+    for name, is_sent in (("busy", True), ("idle", False)):
+        Presence(name, SHORT).beat()
+        queue.doubt_messages()
+        assert Job.objects.get(pk=waiting.pk).is_sent == is_sent
+
+
+def test_a_worker_without_a_recent_beat_is_reported(launch, admin, viewer):
+    for name in QUEUES:
+        Presence(name, name).beat()
+    Worker.objects.filter(name=SHORT).update(beat_at=timezone.now() - timedelta(minutes=1))
+    report = admin.get("/healthz").json()
+    assert "No worker is alive for the short queue, so its jobs wait." in report["problems"]
+    assert [one["state"] for one in report["workers"]] == ["idle", "idle", "silent"]
+    assert "No worker is alive for this job" in admin.get(launch().get_absolute_url()).text
+    assert viewer.get("/healthz").json() == {"status": "ok"}
+
+
+def test_a_database_of_a_newer_release_is_refused():
+    MigrationRecorder(connection).record_applied("samples", "9999_future")
+    with pytest.raises(InputError, match="newer skysift"):
+        data_folder.migrate()
 
 
 def test_the_page_shows_progress_and_time_left(launch, admin):

@@ -26,16 +26,19 @@ class Command(BaseCommand):
         try:
             data_folder.migrate()
             return super().execute(*args, **options)
-        except InputError as error:
-            raise CommandError(str(error)) from error
-        except (*DATABASE_ERRORS, MemoryError) as error:
-            raise CommandError(f"{cause_of(error)} {str(error).partition(chr(10))[0]}") from error
-        except OSError as error:
-            raise CommandError(
-                f"{error.filename}: {error.strerror}." if error.filename else str(error)
-            ) from error
+        except (InputError, OSError, MemoryError, *DATABASE_ERRORS) as error:
+            raise CommandError(_in_words(error)) from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
+
+
+def _in_words(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    detail = str(error).partition("\n")[0]
+    if isinstance(error, OSError) and error.filename:
+        detail = f"{error.filename}: {error.strerror}."
+    return f"{cause_of(error)} {detail}".strip()
 
 
 def require_broker() -> None:
