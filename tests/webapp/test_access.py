@@ -23,6 +23,7 @@ from webapp.monitoring.notices import silence
 from webapp.samples.models import Dataset, Sample
 from webapp.satellite import uploads
 from webapp.satellite.models import Experiment
+from webapp.satellite.scenes import add_scenes
 from webapp.training.models import Study
 from webapp.weather.models import Reading
 
@@ -57,7 +58,7 @@ EXPECTED = {
     **routes("api:site-list api:site-detail api:site-load api:site-fill", VIEWER, ADMIN),
     **routes("api:scene-references api:scene-ndvi api:scene-part", VIEWER, METEOROLOGIST),
     **routes("reconstruction-series experiment", VIEWER),
-    **routes("scene-import edit-scene", METEOROLOGIST),
+    **routes("scene-import edit-scene delete-scene", METEOROLOGIST),
     **routes("fill-site upload-model time-model new-study", ADMIN),
     **routes("compare-models study", VIEWER),
     **routes("try-model leaks", METEOROLOGIST),
@@ -101,6 +102,8 @@ DELETING = (
     "api:channel-detail",
     "api:silence-detail",
     "api:dataset-detail",
+    "delete-scene",
+    "api:scene-detail",
 )
 FILES = {"api:reconstruction-file": "filled.tif", "api:experiment-file": "gp.png"}
 FIGURES = {
@@ -147,10 +150,14 @@ def addresses(version, reconstruction, admin, meteorologist, tmp_path, web):
     def new_channel(route):
         return Channel.objects.create(name=route, address=web.hook)
 
+    def new_scene(route):
+        return add_scenes(route.replace(":", " "), tmp_path / "series/2024-06-10.tif").added[0]
+
     objects = {
         # Each route that deletes has its own, since it goes at the first request that is let through.
         **{route: new_channel(route) for route in DELETING if "channel" in route},
         "api:dataset-detail": Dataset.objects.create(name="Spare", task="sky"),
+        **{route: new_scene(route) for route in DELETING if "scene" in route},
         **{route: silence(camera, 1, "", admin.user) for route in ("api:silence-detail", "lift-silence")},
         "pack": launch_pack(ContentFile(b""), "a.zip", Destination("frames", "sandstorm")),
         "event": Event.objects.create(camera=camera, peak=0.9, peak_frame=frame, model_id=0, **times),

@@ -13,6 +13,7 @@ from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
 
 NO_MASK = "none"
+JOB_KINDS = ("remove_clouds", "cloud_experiment", "import_scenes")
 
 
 class Site(models.Model):

@@ -7,6 +7,7 @@ urlpatterns = [
     path("satellite/add/", scenes.add, name="add-scenes"),
     path("satellite/imports/<int:pk>/", scenes.import_report, name="scene-import"),
     path("satellite/scenes/<int:pk>/", scenes.edit, name="edit-scene"),
+    path("satellite/scenes/<int:pk>/delete/", scenes.delete, name="delete-scene"),
     path("satellite/sites/<int:pk>/", sites.site_detail, name="site"),
     path("satellite/sites/<int:pk>/remove-clouds/", sites.launch, name="remove-clouds"),
     path("satellite/sites/<int:pk>/fill/", sites.fill_site, name="fill-site"),

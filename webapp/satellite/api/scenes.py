@@ -7,7 +7,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,6 +16,7 @@ from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import validated
 from webapp.satellite import uploads
+from webapp.satellite.deleting import delete_scene
 from webapp.satellite.models import Scene
 from webapp.satellite.references import matches_for
 from webapp.satellite.scenes import LOOSE, add_scenes, correct
@@ -75,6 +76,12 @@ class PointSerializer(serializers.Serializer):
     reconstruction = serializers.IntegerField(allow_null=True, help_text="Null where the pixel was clear.")
 
 
+class DeletionSerializer(serializers.Serializer):
+    with_results = serializers.BooleanField(
+        default=False, help_text="Also delete the results made from the scene. For admins."
+    )
+
+
 class SceneFilter(filters.FilterSet):
     site = filters.CharFilter("site__name")
 
@@ -98,6 +105,14 @@ class SceneViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
             folder = Path(scratch, LOOSE)
             uploads.receive_all(folder, given["files"])
             return Response(SceneReportSerializer(add_scenes(given["site"], folder)).data)
+
+    @extend_schema(parameters=[DeletionSerializer], responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Delete a scene and its files for good. A site goes with its last scene."""
+        given = DeletionSerializer(data=request.query_params)
+        given.is_valid(raise_exception=True)
+        delete_scene(self.get_object(), user_of(request), **given.validated_data)
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(exclude=True)
     @action(detail=False, methods=["post"])

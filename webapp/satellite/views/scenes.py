@@ -6,9 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.models import Role
-from webapp.core.pages import errors_into
+from webapp.core.pages import errors_as_messages, errors_into
 from webapp.jobs.models import Job
 from webapp.satellite import uploads
+from webapp.satellite.deleting import delete_scene, results_of
 from webapp.satellite.forms import AddScenesForm, SceneForm
 from webapp.satellite.models import Scene, Site
 from webapp.satellite.scenes import correct
@@ -55,3 +56,14 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             messages.success(request, f"Saved {scene}.")
             return redirect(scene.site)
     return render(request, "satellite/scene.html", {"scene": scene, "form": form})
+
+
+@requires(Role.METEOROLOGIST)
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    scene = get_object_or_404(Scene, pk=pk)
+    if request.method == "POST":
+        with errors_as_messages(request):
+            delete_scene(scene, user_of(request), "with_results" in request.POST)
+            messages.success(request, f"Deleted {scene}.")
+            return redirect(scene.site if scene.site.pk else "satellite")
+    return render(request, "satellite/delete.html", {"scene": scene, "results": results_of(scene)})

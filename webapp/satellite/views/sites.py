@@ -17,10 +17,9 @@ from webapp.jobs import queue
 from webapp.jobs.models import Job, Status
 from webapp.satellite import experiments, reconstructions
 from webapp.satellite.forms import SceneChoiceForm
-from webapp.satellite.models import Experiment, Reconstruction, Site
+from webapp.satellite.models import JOB_KINDS, Experiment, Reconstruction, Site
 from webapp.satellite.references import matches_for
 
-JOB_KINDS = ("remove_clouds", "cloud_experiment", "import_scenes")
 FAILURES_SHOWN = timedelta(hours=12)
 
 
