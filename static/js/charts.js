@@ -7,6 +7,15 @@ const config = {
   doubleClick: "reset",
 };
 
+// Plotly is large, so it is loaded only when there is a chart to draw.
+let loading = null;
+function loadPlotly() {
+  const src = document.querySelector("[data-plotly]").dataset.plotly;
+  return (loading ??= new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  }));
+}
+
 function template() {
   const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const lines = { gridcolor: token("line"), linecolor: token("line"), zeroline: false };
@@ -33,10 +42,21 @@ function height(chart, { meta, margin, height }) {
   return Math.min((chart.clientWidth - margin.l - margin.r) / meta.aspect + margin.t + margin.b, innerHeight * 0.85);
 }
 
+// On a phone, a colour bar beside pictures would take a third of their width.
+function makeRoom(chart, layout) {
+  if (!layout.meta?.aspect || !layout.coloraxis || chart.clientWidth > 480) return;
+  const bar = layout.coloraxis.colorbar;
+  Object.assign(bar, { orientation: "h", y: 0, yanchor: "top", title: { ...bar.title, side: "bottom" } });
+  Object.assign(layout.margin, { r: 0, b: 80 });
+  layout.grid.ygap = 0.18;
+}
+
 const sourceOf = (chart) => document.getElementById(`${chart.id}-data`).textContent;
 
 async function draw(chart) {
+  await loadPlotly();
   const { data, layout } = JSON.parse((chart.source = sourceOf(chart)));
+  makeRoom(chart, layout);
   const isNew = !chart.data;
   const sized = { ...layout, height: height(chart, layout), template: template(), uirevision: "kept" };
   chart.style.height = `${sized.height}px`;

@@ -35,6 +35,8 @@ def zone_field() -> forms.CharField:
 class ImageImportForm(forms.Form):
     """Only drawn here: the page sends its files to the API, a few at a time."""
 
+    seldom_needed = ("time_pattern", "seconds_apart")
+
     dataset = name_field("datasets", "A new name creates a dataset.")
     task = forms.ChoiceField(choices=[("", "Choose…"), *TASK_CHOICES], help_text="What the labels will say.")
     station = name_field("stations", "Optional. Images get this station's weather.", required=False)

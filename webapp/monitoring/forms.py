@@ -36,6 +36,7 @@ class CameraForm(forms.ModelForm):
 
     field_order = ["name", "task", "station", "timezone", "latitude", "longitude", "source", "interval_s"]
     field_order += ["address", "username", "password", "checks_certificate"]
+    seldom_needed = ("keep_hours", "keep_days", "dataset")
 
     class Meta:
         model = Camera

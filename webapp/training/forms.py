@@ -24,6 +24,8 @@ SPLIT_CHOICES = [
 
 
 class TrainingForm(forms.Form):
+    seldom_needed = ("folds", "seed")
+
     dataset = forms.ModelChoiceField(Dataset.objects.all(), to_field_name="name", empty_label=None)
     preset = forms.ChoiceField(choices=PRESET_CHOICES, required=False, widget=forms.RadioSelect, initial="")
     epochs = forms.IntegerField(

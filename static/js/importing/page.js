@@ -54,8 +54,8 @@ form.addEventListener("submit", async (event) => {
     report.waiting(`${error.message} Import again to carry on: nothing is stored twice.`);
   }
   $("send").disabled = isSending = false;
-  $("report").scrollIntoView({ block: "nearest" });
   $("next").hidden = !(report.total.imported + report.total.duplicates);
+  $("report").scrollIntoView({ block: "nearest" });
   for (const link of $("next").children) link.href = `${link.dataset.base}${encodeURIComponent(settings.get("dataset").trim())}/`;
 });
 

@@ -28,8 +28,6 @@ function look() {
   document.title = newest ? `Sandstorm · ${title}` : title;
   if (newest > heard && audio) ring();
   heard = Math.max(heard, newest);
-  // Plotly is loaded only by a page that begins with a chart.
-  if (document.querySelector(".chart") && !document.querySelector("[src*=plotly]")) location.reload();
 }
 
 look();

@@ -74,6 +74,7 @@ def year(census: Census) -> Figure:
     plain = {"fixedrange": True, "showgrid": False, "showline": False}
     layout = {
         "height": 230,
+        "legend": {"x": 1, "xanchor": "right"},
         "xaxis": {**plain, "type": "date", "tickformat": "%b %Y", "dtick": "M1", "range": weeks},
         "yaxis": {
             **plain,
