@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.mgcd import write_mgcd
 from tests.pictures import encoded, picture, write
+from tests.system.looks import faults_of
 from tests.system.server import manage, sign_in
 
 
@@ -42,6 +43,7 @@ def test_study_train_try_and_move_a_model_in_the_browser(start, page, tmp_path):
     page.get_by_label("Quick:").check()
     finish("Start the study")
     expect(page.locator("tbody td:first-child")).to_have_text(["60/40", "70/30", "80/20"])
+    assert faults_of(page) == []
 
     page.goto(f"{server.url}/models/train/")
     expect(page.get_by_label("Epochs")).to_be_hidden()
@@ -68,4 +70,5 @@ def test_study_train_try_and_move_a_model_in_the_browser(start, page, tmp_path):
     expect(page.locator(".verdict")).to_have_text("Clear sky")
     expect(page.locator("#weather-unused")).to_contain_text("70 is far outside the training range")
     expect(page.locator("#attention .hm image")).to_have_count(1)
+    assert faults_of(page) == []
     assert server.query("select count(*) from jobs_job where kind = 'try_pictures'") == [(0,)]
