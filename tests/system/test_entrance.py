@@ -18,8 +18,9 @@ def test_help_lists_every_public_command_and_touches_nothing(data, arguments):
     finished = manage(data, *arguments, SKYSIFT_DATABASE_URL="nonsense")
     listed = dict(re.findall(r"^  (\w+) +(.+)$", finished.stdout, re.M))
     own = {name: app for name, app in get_commands().items() if app.startswith("webapp.")}
-    public = own.keys() - {"run_job", "run_watch", "train_starter"}
-    assert listed.keys() == public | {"createsuperuser", "changepassword"}
+    from_django = {"createsuperuser", "changepassword"}
+    public = own.keys() - from_django - {"run_job", "run_watch", "train_starter"}
+    assert listed.keys() == public | from_django
     assert all(load_command_class(own[name], name).help.startswith(listed[name][:-1]) for name in public)
     assert finished.returncode == 0 and not data.exists()
 
