@@ -41,3 +41,13 @@ def test_a_huge_id_in_a_path_is_not_found(admin):
 def test_an_unknown_host_is_told_so(admin):
     response = admin.get("/", headers={"Host": "other.invalid"})
     assert response.status_code == 400 and "does not answer to" in response.text
+
+
+def test_a_form_with_too_many_fields_is_refused_in_json(admin):
+    response = admin.post("/api/v1/stations/", "a=1&" * 2000, "application/x-www-form-urlencoded")
+    assert response.status_code == 400 and "too many fields" in response.json()["detail"]
+
+
+def test_json_that_is_nested_without_end_is_refused(admin):
+    response = admin.post("/api/v1/stations/", "[" * 100_000, "application/json")
+    assert response.status_code == 400 and "nested too deeply" in response.json()["detail"]

@@ -1,11 +1,13 @@
-"""Values that no database should be given get the same 400 on SQLite and PostgreSQL."""
+"""Input that cannot be read or stored gets a 400, and the same one on SQLite and PostgreSQL."""
 
 from collections.abc import Callable
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import DataError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from rest_framework import parsers
 
 from ml.errors import InputError
 
@@ -14,12 +16,22 @@ REASONS = {
     OverflowError: "A number or a date is out of range.",
     UnicodeEncodeError: "Some text is not valid Unicode.",
     DataError: "A value is too long or too large to store.",
+    TooManyFieldsSent: "The request has too many fields. Send a long list as JSON.",
+    RequestDataTooBig: "The request is too large. Send less at a time.",
 }
 
 
 def reason_for(error: Exception) -> str:
     """Empty if the fault is not the sender's."""
     return str(error) if isinstance(error, InputError) else REASONS.get(type(error), "")
+
+
+class JSONParser(parsers.JSONParser):
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().parse(*args, **kwargs)
+        except RecursionError:
+            raise InputError("The JSON is nested too deeply.") from None
 
 
 class RefusalMiddleware:
