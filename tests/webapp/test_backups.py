@@ -109,6 +109,21 @@ def test_jobs_that_had_not_ended_go_on_or_fail_visibly(dataset, folder, wipe):
     assert "backup" in pack.error and pack.finished_at
 
 
+def test_an_earlier_backup_is_restored_at_its_own_migrations(dataset, folder, wipe):
+    def before_safekeeping(header):
+        return {"migrations": [one for one in header["migrations"] if one[0] != "safekeeping"]}
+
+    back_up(folder / "a.tar")
+    earlier = write(folder / "earlier.tar", with_header(folder / "a.tar", before_safekeeping))
+    wipe()
+    try:
+        restore(earlier)
+        assert "safekeeping_checksum" not in connection.introspection.table_names()
+    finally:
+        call_command("migrate", verbosity=0)
+    assert Label.objects.count() == check_files().files == 20
+
+
 def test_a_lost_file_is_named_and_the_rest_is_saved(dataset, folder):
     lost, altered = dataset.samples.all()[:2]
     lost.file_path.unlink()

@@ -102,6 +102,13 @@ def test_orphans_go_but_work_in_progress_and_strangers_stay(dataset):
     assert stored_path("scratch/1-1/a").exists() and not stored_path("models/lost").exists()
 
 
+def test_a_database_that_was_lost_does_not_take_the_files_with_it():
+    model = write(stored_path("models/a/model.json"), "{}")
+    with pytest.raises(CommandError, match="may be the wrong one"):
+        call_command("check_files", "--remove-orphans")
+    assert model.exists()
+
+
 @pytest.mark.parametrize("removal_comes_first", [True, False])
 def test_an_import_that_counts_on_an_orphan_keeps_it(tmp_path, monkeypatch, removal_comes_first):
     import_folder(write_pictures(tmp_path, "a.jpg"), Destination("skies", "sky"))

@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from ml.errors import InputError
 from webapp.core import commands
 from webapp.safekeeping.checking import check_files, record_checksums
 from webapp.safekeeping.management import faults
@@ -21,6 +22,10 @@ class Command(commands.ReportingCommand):
         with commands.progress_bar() as progress:
             findings = check_files(progress)
         result: dict[str, Any] = {"files": findings.files, **findings.confirmed(), **find_orphans()._asdict()}
+        if options["remove_orphans"] and result["orphaned"] and not findings.files:
+            raise InputError(
+                "The database names no file at all, so it may be the wrong one. None was removed."
+            )
         result["first_seen"] = record_checksums()
         result["removed"] = remove_orphans(result["orphaned"]) if options["remove_orphans"] else 0
         self.failure = faults.failure(result, "Copy them from a backup.")
