@@ -39,7 +39,7 @@ def test_from_adding_a_camera_to_a_confirmed_storm_and_its_all_clear(start, page
     page.get_by_role("heading", name="Monitor").click()
     web.kind = "storm"
     expect(page.get_by_role("heading", name="1 sandstorm event open")).to_be_visible()
-    page.wait_for_function("tones === 4")
+    page.wait_for_function("() => tones === 4")
     page.get_by_role("button", name="Acknowledge").click()
     page.get_by_role("link", name="Sandstorm at Gate").click()
     expect(page.locator("#attention image").first).to_be_visible()

@@ -100,7 +100,7 @@ def zoom_rasters(page):
     page.mouse.down()
     page.mouse.move(box["x"] + 180, box["y"] + 180, steps=5)
     page.mouse.up()
-    page.wait_for_function("document.getElementById('rasters').layout.xaxis.range[1] < 40")
+    page.wait_for_function("() => document.getElementById('rasters').layout.xaxis.range[1] < 40")
     layout = page.evaluate("document.getElementById('rasters')._fullLayout.xaxis3.range")
     assert layout == page.evaluate("document.getElementById('rasters')._fullLayout.xaxis.range")
     assert 0 < layout[0] < layout[1] < 40

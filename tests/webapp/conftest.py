@@ -9,6 +9,7 @@ from ml.synthetic.satellite import write_series
 from tests.pictures import write_classes
 from tests.webapp.helpers import work_off_queue
 from webapp.accounts.models import Role, User
+from webapp.core import data_folder
 from webapp.importing.images import Destination, import_folder
 from webapp.jobs import queue
 from webapp.samples.models import Dataset
@@ -17,6 +18,13 @@ from webapp.satellite.models import Reconstruction
 from webapp.satellite.scenes import add_scenes
 from webapp.training.models import ModelVersion
 from webapp.training.runs import draft_run
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Paired with the data folder now, as a test's transaction would undo half of that."""
+    with django_db_blocker.unblock():
+        data_folder.migrate()
 
 
 @pytest.fixture(autouse=True)

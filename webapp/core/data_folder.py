@@ -43,14 +43,14 @@ def create() -> Path:
 def secret_key() -> str:
     path = location() / "secret_key"
     if not path.stat().st_size:
-        with _setup_lock():
+        with setup_lock():
             if not path.stat().st_size:
                 path.write_text(secrets.token_urlsafe(50), encoding="ascii")
     return path.read_text(encoding="ascii")
 
 
 def migrate() -> None:
-    with _setup_lock():
+    with setup_lock():
         pairing.check(location())
         executor = MigrationExecutor(connection)
         if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
@@ -60,6 +60,6 @@ def migrate() -> None:
         pairing.pair(location())
 
 
-def _setup_lock() -> FileLock:
+def setup_lock() -> FileLock:
     """Two commands started together on a new folder must not both set it up."""
     return FileLock(location() / "setup.lock")

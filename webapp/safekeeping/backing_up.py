@@ -5,7 +5,6 @@ import json
 import tempfile
 from collections.abc import Iterable
 from contextlib import ExitStack
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from django.utils import timezone
 
 from ml.errors import InputError
 from ml.progress import Progress, Step, silent, within
+from webapp import release
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job, Status, Worker
 from webapp.jobs.queue import in_progress
@@ -72,7 +72,7 @@ def _describe(writer: archive.Writer) -> dict[str, schema.Table]:
     del tables[Session._meta.db_table], tables[Worker._meta.db_table]
     header = {
         "format": archive.FORMAT,
-        "release": _release(),
+        "release": release.version(),
         "created_at": timezone.now().isoformat(),
         "database": connection.vendor,
         "migrations": sorted(migrations),
@@ -80,13 +80,6 @@ def _describe(writer: archive.Writer) -> dict[str, schema.Table]:
     }
     writer.add_json(archive.HEADER, header)
     return tables
-
-
-def _release() -> str:
-    try:
-        return version("skysift")
-    except PackageNotFoundError:
-        return "a checkout"
 
 
 def _add_tables(writer: archive.Writer, tables: dict[str, schema.Table], progress: Progress) -> int:

@@ -46,7 +46,7 @@ def check_files(progress: Progress = silent) -> Findings:
 
 
 def record_checksums() -> int:
-    """Of the files that have none yet. Gives their number. The scheduler calls this."""
+    """Of the files that have none yet. Gives their number."""
     new = [file for file in inventory.results() if not file.digest]
     hashes = {file: sha256 for file in new if (sha256 := hash_of(stored_path(file.name)))}
     if not hashes:

@@ -78,8 +78,8 @@ def frame_id(file: Owned) -> int | None:
 def journals() -> Iterator[Owned]:
     """What an import replaced is rewritten when another is undone, so it has no lasting digest."""
     for entry in LogImport.objects.filter(undone_at=None).iterator():
-        yield Owned(journal._name(entry, "given"), f"weather import {entry.pk}", entry.digest)
-        yield Owned(journal._name(entry, "before"), f"weather import {entry.pk}")
+        yield Owned(journal.file_name(entry, "given"), f"weather import {entry.pk}", entry.digest)
+        yield Owned(journal.file_name(entry, "before"), f"weather import {entry.pk}")
 
 
 def results() -> Iterator[Owned]:

@@ -26,7 +26,7 @@ BOOKKEEPING = ("django_content_type", "auth_permission", "django_session")
 def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
     header, folder = archive.header_of(path), scratch_folder() / "restoring"
     # Other commands wait for it, as they would migrate the tables while they are being filled.
-    with data_folder._setup_lock(), ExitStack() as cleanup:
+    with data_folder.setup_lock(), ExitStack() as cleanup:
         _refuse_if_used(tables := schema.tables_at(schema.applied()))
         shutil.rmtree(folder, ignore_errors=True)
         _check_room(path.stat().st_size)

@@ -115,7 +115,10 @@ class SampleFilter(filters.FilterSet):
             )
             if bound is not None
             # The second says nothing new, but is what the index is ordered by.
-            for condition in (side(F(name), float(bound)), side(whole(name), Value(float(widen(bound)))))
+            for condition in (
+                side(F(name), float(bound)),
+                side(whole(name), Value(widen(max(-1e9, min(bound, 1e9))))),
+            )
         ]
         return Reading.objects.filter(*bounds) if bounds else None
 

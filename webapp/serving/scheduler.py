@@ -23,13 +23,15 @@ from webapp.monitoring.notices import tell_of_events
 from webapp.monitoring.retention import prune
 from webapp.monitoring.watchdog import Watchdog
 from webapp.probe.upkeep import refresh_probes
+from webapp.safekeeping.checking import record_checksums
+from webapp.safekeeping.purging import purge_deleted
 from webapp.serving.watchers import LocalWatchers
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 1
 
-Duty = Callable[[], None]
+Duty = Callable[[], object]
 
 
 @contextmanager
@@ -46,6 +48,7 @@ def sole_right() -> Iterator[None]:
 def run(stop: threading.Event, *extra_duties: Duty) -> None:
     # In a thread of their own, so that no alarm waits for them.
     chores = [_every(30, prune), _every(600, refresh_statistics), _every(600, look_for_drift)]
+    chores += [_every(60, purge_deleted), _every(60, record_checksums)]
     chores += [DemoCameras().send_frames] if settings.DEMO else []
     # And these wait for a broker that is down.
     dispatch = [_every(10, doubt_messages), send_waiting]

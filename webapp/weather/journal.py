@@ -54,7 +54,7 @@ def withdraw(entry: LogImport) -> set[int]:
 
 def forget(entry: LogImport) -> None:
     for part in ("given", "before"):
-        default_storage.delete(_name(entry, part))
+        default_storage.delete(file_name(entry, part))
 
 
 def _hand_over(later: LogImport, before: Block, own: dict[str, np.ndarray]) -> None:
@@ -69,16 +69,16 @@ def _hand_over(later: LogImport, before: Block, own: dict[str, np.ndarray]) -> N
     _save(later, "before", their_before.packed())
 
 
-def _name(entry: LogImport, part: str) -> str:
+def file_name(entry: LogImport, part: str) -> str:
     return f"weather-imports/{entry.batch}-{entry.station_id}-{part}.npz"
 
 
 def _save(entry: LogImport, part: str, packed: bytes) -> None:
-    default_storage.save(_name(entry, part), ContentFile(packed))
+    default_storage.save(file_name(entry, part), ContentFile(packed))
 
 
 def _load(entry: LogImport, part: str) -> Block:
     try:
-        return Block.unpacked(stored_path(_name(entry, part)).read_bytes())
+        return Block.unpacked(stored_path(file_name(entry, part)).read_bytes())
     except FileNotFoundError:
         raise InputError(f"The record of the import of {entry} is missing from the data folder.") from None
