@@ -22,8 +22,8 @@ ARGUMENTS = {
     **each("dataset board label label-grid label-timeline label-review", ["synthetic-skies"]),
     **each("label-progress label-guide", ["synthetic-skies"]),
     **each("similar-samples sample-history", ["synthetic-skies", 1]),
-    **each("edit-user job delete-dataset station camera sky-station event video", [1]),
-    **each("edit-camera tune-camera camera-token edit-channel", [1]),
+    **each("edit-user job delete-dataset station sky-station event video edit-channel", [1]),
+    **each("camera edit-camera tune-camera camera-token", [2]),
     **each("model test-images compare-models try-model prediction leaks", [1]),
     **each("site edit-scene delete-scene reconstruction reconstruction-series experiment", [1]),
 }
@@ -113,6 +113,7 @@ def test_every_page_is_accessible_and_fits_a_phone(demo, page, web, tmp_path):
         with page.expect_navigation():
             page.get_by_role("button", name=button, exact=True).click()
 
+    wait_for(lambda: demo.query("select id from monitoring_event"))
     sign_in(page, demo)
     # What the demo lacks is made as a user would make it.
     send("site", "Run the paper's experiment", 1)
