@@ -1,14 +1,18 @@
-"""The table of cloud removal methods. It names their code, so reading it does not import torch."""
+"""The table of cloud removal methods. It names their code, so reading it does not import torch or GDAL."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ml.cloud_removal.stack import Source
-from ml.cloud_removal.survey import Survey
-from ml.cloud_removal.windows import Fill
 from ml.errors import InputError
 from ml.progress import Progress
+
+if TYPE_CHECKING:
+    from ml.cloud_removal.stack import Source
+    from ml.cloud_removal.survey import Survey
+    from ml.cloud_removal.windows import Fill
 
 
 class Filler(Protocol):

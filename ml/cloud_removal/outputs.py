@@ -15,8 +15,8 @@ from ml.cloud_removal.cogs import write_cog
 from ml.cloud_removal.grids import Grid
 from ml.cloud_removal.rasters import nodata_for, to_stored
 from ml.cloud_removal.scenes import SceneReader
+from ml.cloud_removal.terms import FILLED, STATUS, UNCERTAINTY
 
-FILLED, UNCERTAINTY, STATUS = FILE_NAMES = ("filled.tif", "uncertainty.tif", "status.tif")
 # Never written. Without a tag, readers would take the 0 of clear pixels for nodata.
 STATUS_NODATA = 255
 

@@ -12,9 +12,8 @@ from ml.cloud_removal.bands import OneFile
 from ml.cloud_removal.calibration import Calibration
 from ml.cloud_removal.colours import Colours, ndvi
 from ml.cloud_removal.rasters import Raster, open_raster
+from ml.cloud_removal.terms import NDVI, TRUE
 
-TRUE, FALSE, NDVI = "true", "false", "ndvi"
-VIEWS = {TRUE: "True colour", FALSE: "False colour", NDVI: "NDVI"}
 STRETCH_SIDE = 512
 PERCENTILES = (1, 99)
 # Cloud is white: even its darkest colour is this much reflectance above the scene's darkest.

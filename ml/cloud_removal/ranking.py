@@ -7,7 +7,7 @@ import numpy as np
 from rasterio.enums import Resampling
 
 from ml.cloud_removal.grids import Layer, share_ground
-from ml.cloud_removal.survey import MIN_TRAINING_PIXELS
+from ml.cloud_removal.terms import MIN_TRAINING_PIXELS
 
 USUAL_COUNT, MOST = 4, 6
 # A further reference must show this share of the gaps that the others leave hidden.

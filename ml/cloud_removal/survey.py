@@ -13,12 +13,12 @@ import numpy as np
 
 from ml.cloud_removal.grids import within_window
 from ml.cloud_removal.stack import MAX_REFERENCES, Source, Tile
+from ml.cloud_removal.terms import MIN_TRAINING_PIXELS
 from ml.cloud_removal.windows import Place, places_in
 from ml.errors import InputError
 from ml.progress import Progress, Step
 
 STAGE = "Reading the scenes"
-MIN_TRAINING_PIXELS = 20
 
 
 @dataclass(frozen=True)

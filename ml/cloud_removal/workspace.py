@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from ml.cloud_removal.outputs import FILE_NAMES
 from ml.cloud_removal.products.finding import files_under
+from ml.cloud_removal.terms import FILE_NAMES
 from ml.cloud_removal.windows import Fill
 from ml.errors import InputError
 from ml.files import replacing

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from ml.probe.lessons import Pictures
 from ml.probe.ridge import Basis, gram, sharpness_for
@@ -34,6 +33,8 @@ def weigh_labels(pictures: Pictures, targets: np.ndarray) -> Doubts:
 
     Wrong labels also mislead that fit, so it is repeated with the doubtful ones given less weight.
     """
+    from scipy.special import softmax  # Only now, so that the web process stays small.
+
     classes, numbers = np.unique(targets, return_inverse=True)
     given = np.eye(len(classes))[numbers]
     predict = OutOfFold(pictures)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from ml.probe.ridge import Basis, Head, gram, kernel, margins, sharpness_for
 
@@ -60,6 +59,8 @@ def _fit(
     basis: Basis, features: np.ndarray, system: np.ndarray, wanted: np.ndarray, pool: np.ndarray
 ) -> Head:
     """The labels are mostly of hard pictures, so a second fit also learns from guesses on the `pool`."""
+    from scipy.special import softmax  # Only now, so that the web process stays small.
+
     prior = wanted.mean(axis=0)
     pull = features.T @ (wanted - prior)
     # A class without a label must never win, however low the others fall.

@@ -53,7 +53,10 @@ def test_a_signal_stops_every_process_and_the_job_resumes_on_the_next_start(trai
 
 
 def test_cancelling_ends_the_jobs_process_and_leaves_nothing(training):
-    assert not any("torch" in one.path for one in psutil.Process(training.process.pid).memory_maps())
+    loaded = " ".join(one.path for one in psutil.Process(training.process.pid).memory_maps())
+    assert [
+        name for name in ("torch", "rasterio", "scipy", "pandas", "psycopg") if f"/{name}" in loaded
+    ] == []
     training.api("jobs/1/cancel", {})
     wait_for(lambda: training.api("jobs/1")["status"] == "cancelled" and not training.children("run_job"))
     wait_for(lambda: not list((training.folder / "files/scratch").iterdir()))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.db import transaction
 
-from ml.cloud_removal.outputs import FILLED, UNCERTAINTY
+from ml.cloud_removal.terms import FILLED, UNCERTAINTY
 from ml.training.card import CARD_FILE, WEIGHTS_FILE
 from webapp.core.archives import is_clutter
 from webapp.monitoring.frames import with_pictures

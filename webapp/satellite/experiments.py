@@ -8,7 +8,7 @@ from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.satellite.models import Scene, Site
-from webapp.satellite.references import checked
+from webapp.satellite.reconstructions import checked_references
 
 MAX_REFERENCES = 4
 # For choosing dates, a tenth of cloud weighs as much as this many days.
@@ -37,7 +37,7 @@ def draft(
         references = ([one for one in nearest if (one.cloud_share or 0) < 0.5] or nearest[:1])[
             :MAX_REFERENCES
         ]
-    ids = checked(target, references)
+    ids = checked_references(target, references)
     if len(ids) > MAX_REFERENCES:
         raise InputError(f"The experiment takes at most {MAX_REFERENCES} references, as the paper does.")
     for scene in (target, *references):

@@ -9,11 +9,11 @@ import numpy as np
 
 from ml.cloud_removal import preview
 from ml.cloud_removal.colours import Colours
-from ml.cloud_removal.outputs import FILLED
 from ml.cloud_removal.paper.experiment import run_experiment
 from ml.cloud_removal.paper.setting import set_up
 from ml.cloud_removal.pipeline import remove_clouds
 from ml.cloud_removal.stack import open_stack
+from ml.cloud_removal.terms import FILLED
 from ml.progress import within
 from webapp.core.storage import store_folder
 from webapp.jobs.claim import Claim

@@ -1,18 +1,23 @@
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.urls import reverse
 
-from ml.cloud_removal import scenes
 from ml.cloud_removal.calibration import Calibration
-from ml.cloud_removal.survey import MIN_TRAINING_PIXELS
+from ml.cloud_removal.terms import MIN_TRAINING_PIXELS
 from webapp.core.names import MAX_NAME_LENGTH, validate_name
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job
 
+if TYPE_CHECKING:
+    from ml.cloud_removal import scenes
+
 NO_MASK = "none"
+# The folder of files that were uploaded without one.
+LOOSE = "Uploaded files"
+LAYERS = {"cloudy": "Before", "filled": "After", "uncertainty": "Uncertainty"}
 JOB_KINDS = ("remove_clouds", "cloud_experiment", "import_scenes")
 
 
@@ -73,6 +78,8 @@ class Scene(models.Model):
     def calibration(self) -> Calibration:
         if self.scale is not None and self.offset is not None:
             return Calibration(self.scale, self.offset, self.calibration_source)
+        from ml.cloud_removal import scenes
+
         with scenes.open_scene(scenes.Scene(self.path)) as reader:
             self.calibrate(reader.calibration)
         self.save(update_fields=["scale", "offset", "calibration_source"])
@@ -82,7 +89,9 @@ class Scene(models.Model):
         self.scale, self.offset, self.calibration_source = astuple(calibration)
 
     @property
-    def source(self) -> scenes.Scene:
+    def source(self) -> "scenes.Scene":
+        from ml.cloud_removal import scenes
+
         return scenes.Scene(self.path, self.mask_path, calibration=self.calibration)
 
     @property

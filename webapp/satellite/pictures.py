@@ -8,14 +8,13 @@ from rasterio.windows import Window
 
 from ml.cloud_removal import preview
 from ml.cloud_removal.calibration import Calibration
-from ml.cloud_removal.outputs import FILLED, UNCERTAINTY
+from ml.cloud_removal.terms import FILLED, UNCERTAINTY
 from ml.errors import InputError
 from webapp.satellite.models import Reconstruction
 
 THUMBNAIL_SIDE = 320
 WHOLE_SIDE = 1536
 WINDOW_SIDE = 512
-LAYERS = {"cloudy": "Before", "filled": "After", "uncertainty": "Uncertainty"}
 
 
 def write_thumbnail(path: Path, calibration: Calibration, destination: Path) -> None:

@@ -11,7 +11,6 @@ from webapp.accounts.models import User
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.satellite.models import Reconstruction, Scene, Site
-from webapp.satellite.references import checked
 
 
 @dataclass
@@ -28,7 +27,7 @@ def launch(
         raise InputError(
             f"{target} is wholly cloudy, so it has no ground to learn from. Choose another date."
         )
-    ids = None if references is None else checked(target, references)
+    ids = None if references is None else checked_references(target, references)
     parameters = {"target": target.pk, "references": ids, "method": method}
     return queue.enqueue(
         queue.draft("remove_clouds", f"Remove clouds from {target.site}, {target}", parameters, user)
@@ -53,6 +52,15 @@ def fill_every_date(site: Site, user: User | None) -> Launched:
         else:
             launched.jobs.append(launch(scene, None, user))
     return launched
+
+
+def checked_references(target: Scene, references: Sequence[Scene]) -> list[int]:
+    ids = sorted({scene.pk for scene in references} - {target.pk})
+    if not ids:
+        raise InputError("Choose at least one reference other than the target.")
+    if any(scene.site_id != target.site_id for scene in references):
+        raise InputError("The references must be scenes of the target's site.")
+    return ids
 
 
 def usual_target(scenes: Sequence[Scene]) -> Scene | None:

@@ -1,6 +1,5 @@
 """Proposing references for a target."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,15 +26,6 @@ def proposed_for(target: Scene) -> list[Scene]:
         f"No other date of the site is clear both where {target} is clear and where it is cloudy. "
         "Add clearer dates, or choose the references yourself."
     )
-
-
-def checked(target: Scene, references: Sequence[Scene]) -> list[int]:
-    ids = sorted({scene.pk for scene in references} - {target.pk})
-    if not ids:
-        raise InputError("Choose at least one reference other than the target.")
-    if any(scene.site_id != target.site_id for scene in references):
-        raise InputError("The references must be scenes of the target's site.")
-    return ids
 
 
 @lru_cache(100)

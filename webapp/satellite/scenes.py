@@ -23,11 +23,9 @@ from ml.progress import Progress, Step, silent, within
 from webapp.core.names import clean_name
 from webapp.core.storage import store_folder
 from webapp.satellite import pictures
-from webapp.satellite.models import Scene, Site
+from webapp.satellite.models import LOOSE, Scene, Site
 
 MAX_NAME_BYTES = 235
-# The folder of files that were uploaded without one.
-LOOSE = "Uploaded files"
 NOTHING_FOUND = "It holds no scene. Give GeoTIFF or JPEG 2000 files, SAFE products, or zips of them."
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from ml.cloud_removal.colours import Colours, ndvi, ndvi_deviation
 from ml.cloud_removal.grids import Grid, pixel_on
-from ml.cloud_removal.outputs import FILLED, UNCERTAINTY
 from ml.cloud_removal.rasters import open_raster
 from ml.cloud_removal.scenes import open_scene
 from ml.cloud_removal.scores import NORMAL_QUANTILE
+from ml.cloud_removal.terms import FILLED, UNCERTAINTY
 from ml.errors import InputError
 from webapp.satellite.models import Reconstruction, Scene
 

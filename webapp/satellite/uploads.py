@@ -18,7 +18,7 @@ from webapp.core.names import clean_name
 from webapp.jobs import queue
 from webapp.jobs.claim import Claim
 from webapp.jobs.models import Job
-from webapp.satellite.scenes import LOOSE, add_scenes
+from webapp.satellite.models import LOOSE
 
 ABANDONED_SECONDS = 24 * 3600
 MAX_PART_BYTES, MAX_DEPTH = 255, 12
@@ -78,6 +78,8 @@ def launch_from_server(site: str, path: str, user: User) -> Job:
 
 
 def import_scenes(claim: Claim) -> None:
+    from webapp.satellite.scenes import add_scenes
+
     given = claim.job.parameters
     path = Path(given.get("path") or claim.job.kept / LOOSE)
     report = add_scenes(given["site"], path, progress=claim.progress)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ml.cloud_removal.local.model import LocalModel
 from ml.cloud_removal.stack import Source, Tile
-from ml.cloud_removal.survey import MIN_TRAINING_PIXELS, Survey
+from ml.cloud_removal.survey import Survey
+from ml.cloud_removal.terms import MIN_TRAINING_PIXELS
 from ml.cloud_removal.windows import Fill, distance
 from ml.progress import Progress
 

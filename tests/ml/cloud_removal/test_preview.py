@@ -4,6 +4,7 @@ from rasterio.windows import Window
 
 from ml.cloud_removal import preview
 from ml.cloud_removal.calibration import Calibration
+from ml.cloud_removal.terms import VIEWS
 from ml.errors import InputError
 
 USUAL = Calibration(1e-4, 0)
@@ -54,7 +55,7 @@ def test_cloud_does_not_darken_the_ground(write, scale, offset):
     assert np.abs(clear[:8] - covered[:8]).mean() < 3
 
 
-@pytest.mark.parametrize("view", preview.VIEWS)
+@pytest.mark.parametrize("view", VIEWS)
 def test_a_window_is_that_part_of_the_whole_picture(write, view):
     path = write("a.tif", GROUND)
     whole, part = (

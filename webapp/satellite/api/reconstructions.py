@@ -5,15 +5,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ml.cloud_removal import preview
 from ml.cloud_removal.methods import DEFAULT_METHOD, METHODS
-from ml.cloud_removal.outputs import FILE_NAMES
+from ml.cloud_removal.terms import FILE_NAMES, TRUE, VIEWS
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import validated
 from webapp.jobs.api import JobSerializer
-from webapp.satellite import pictures, reconstructions
-from webapp.satellite.models import Reconstruction, Scene
+from webapp.satellite import reconstructions
+from webapp.satellite.models import LAYERS, Reconstruction, Scene
 
 RESULT_FILES = [*FILE_NAMES, "cloudy.png", "filled.png"]
 
@@ -38,8 +37,8 @@ class CloudRemovalSerializer(ScenesSerializer):
 
 
 class WindowSerializer(serializers.Serializer):
-    layer = serializers.ChoiceField(list(pictures.LAYERS), default="filled")
-    view = serializers.ChoiceField(list(preview.VIEWS), default=preview.TRUE)
+    layer = serializers.ChoiceField(list(LAYERS), default="filled")
+    view = serializers.ChoiceField(list(VIEWS), default=TRUE)
     band = serializers.IntegerField(min_value=0, default=0, help_text="Of the uncertainty, from 0.")
     left = serializers.IntegerField(min_value=0, required=False)
     top = serializers.IntegerField(min_value=0, required=False)
@@ -75,6 +74,8 @@ class ReconstructionViewSet(viewsets.ReadOnlyModelViewSet):
     @action(detail=True)
     def window(self, request: Request, pk: str) -> HttpResponse:
         """A picture of part of the scene, in its pixels from the top left, reduced to at most 512 a side."""
+        from webapp.satellite import pictures
+
         box = validated(WindowSerializer, request)
         layer, view, band = map(box.pop, ("layer", "view", "band"))
         picture = pictures.window_webp(self.get_object(), layer, view, band, box)

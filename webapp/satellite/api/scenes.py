@@ -17,10 +17,7 @@ from webapp.accounts.models import Role
 from webapp.core.api import validated
 from webapp.satellite import uploads
 from webapp.satellite.deleting import delete_scene
-from webapp.satellite.models import Scene
-from webapp.satellite.references import matches_for
-from webapp.satellite.scenes import LOOSE, add_scenes, correct
-from webapp.satellite.series import ndvi_series
+from webapp.satellite.models import LOOSE, Scene
 
 
 class SceneSerializer(serializers.ModelSerializer):
@@ -36,6 +33,8 @@ class SceneSerializer(serializers.ModelSerializer):
         fields = ["id", "site", "date", "scale", "offset", *read_only_fields]
 
     def update(self, scene: Scene, given: dict[str, Any]) -> Scene:
+        from webapp.satellite.scenes import correct
+
         correct(scene, given.get("date", scene.date), **given.get("calibration", {}))
         return scene
 
@@ -100,6 +99,8 @@ class SceneViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
 
         NAME_mask.tif, NAME_SCL.tif or NAME_Fmask.tif is the mask of NAME.tif.
         """
+        from webapp.satellite.scenes import add_scenes
+
         given = validated(SceneUploadSerializer, request)
         with tempfile.TemporaryDirectory(dir=settings.MEDIA_ROOT, prefix=".partial-") as scratch:
             folder = Path(scratch, LOOSE)
@@ -132,6 +133,8 @@ class SceneViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     @action(detail=True, pagination_class=None, filterset_class=None)
     def references(self, request: Request, pk: str) -> Response:
         """How well each other date of the site would serve to fill this one."""
+        from webapp.satellite.references import matches_for
+
         return Response(
             [{"scene": scene.pk, **vars(match)} for scene, match in matches_for(self.get_object()).items()]
         )
@@ -140,5 +143,7 @@ class SceneViewSet(mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
     @action(detail=True, pagination_class=None, filterset_class=None)
     def ndvi(self, request: Request, pk: str) -> Response:
         """A pixel's NDVI on each date of the site on which it is clear or has been filled."""
+        from webapp.satellite.series import ndvi_series
+
         points = ndvi_series(self.get_object(), **validated(PixelSerializer, request))
         return Response(PointSerializer(points, many=True).data)

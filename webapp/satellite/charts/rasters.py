@@ -7,10 +7,9 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from ml.cloud_removal import preview
-from ml.cloud_removal.outputs import UNCERTAINTY
+from ml.cloud_removal.terms import NDVI, UNCERTAINTY
 from webapp.core.charts import LINE_COLOUR, Figure, Panel, axis, colour_bar, linked_panels, number
-from webapp.satellite.models import Reconstruction
-from webapp.satellite.pictures import LAYERS
+from webapp.satellite.models import LAYERS, Reconstruction
 from webapp.satellite.series import Point
 
 FILLED_COLOUR = "#d55e00"
@@ -26,7 +25,7 @@ def rasters(result: Reconstruction, view: str, band: int) -> Figure:
     query = {"view": view, "band": band, "as": f"{calibration.offset},{calibration.scale}"}
     ramp = preview.deviation_ramp(result.path(UNCERTAINTY), calibration, band)
     keys = {"uncertainty": _key(ramp, colour_bar("Standard deviation of reflectance"))}
-    if view == preview.NDVI:
+    if view == NDVI:
         below = {"orientation": "h", "x": 0.33, "y": -0.01, "yanchor": "top", "len": 0.45}
         keys["filled"] = _key(preview.NDVI_RAMP, colour_bar("NDVI", **below))
     figure = linked_panels(

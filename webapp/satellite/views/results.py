@@ -3,31 +3,30 @@ from collections.abc import Sequence
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from ml.cloud_removal import preview
-from ml.cloud_removal.bands import OneFile
-from ml.cloud_removal.colours import Colours
 from ml.cloud_removal.methods import METHODS
-from ml.cloud_removal.outputs import FILE_NAMES
-from ml.cloud_removal.rasters import open_raster
+from ml.cloud_removal.terms import FILE_NAMES, TRUE, VIEWS
 from ml.errors import InputError
 from webapp.accounts.access import requires
 from webapp.accounts.models import Role
 from webapp.core.pages import id_in
 from webapp.satellite.charts import experiments as experiment_charts
-from webapp.satellite.charts import rasters as raster_charts
 from webapp.satellite.experiments import METHOD_TITLES
 from webapp.satellite.models import Experiment, Reconstruction
-from webapp.satellite.series import ndvi_series
 
 
 @requires(Role.VIEWER)
 def reconstruction_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    from ml.cloud_removal.bands import OneFile
+    from ml.cloud_removal.colours import Colours
+    from ml.cloud_removal.rasters import open_raster
+    from webapp.satellite.charts import rasters as raster_charts
+
     result = get_object_or_404(Reconstruction, pk=pk)
     with open_raster(result.target.path) as raster:
         bands = OneFile(raster)
     infrared = Colours.of(bands).infrared
-    views = preview.VIEWS if infrared is not None else {preview.TRUE: preview.VIEWS[preview.TRUE]}
-    view = asked if (asked := request.GET.get("view", "")) in views else preview.TRUE
+    views = VIEWS if infrared is not None else {TRUE: VIEWS[TRUE]}
+    view = asked if (asked := request.GET.get("view", "")) in views else TRUE
     band = _band_in(request, bands.spectral, infrared)
     context = {
         "result": result,
@@ -45,6 +44,9 @@ def reconstruction_detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def pixel_series(request: HttpRequest, pk: int) -> HttpResponse:
+    from webapp.satellite.charts import rasters as raster_charts
+    from webapp.satellite.series import ndvi_series
+
     result = get_object_or_404(Reconstruction, pk=pk)
     try:
         points = ndvi_series(result.target, id_in(request, "column") or 0, id_in(request, "row") or 0, result)
@@ -56,6 +58,8 @@ def pixel_series(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def experiment_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    from ml.cloud_removal.colours import Colours
+
     result = get_object_or_404(Experiment, pk=pk)
     figures = result.figures
     band = _band_in(request, range(len(figures["bands"])), Colours.named(figures["bands"]).infrared)

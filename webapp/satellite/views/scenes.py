@@ -12,7 +12,6 @@ from webapp.satellite import uploads
 from webapp.satellite.deleting import delete_scene, results_of
 from webapp.satellite.forms import AddScenesForm, SceneForm
 from webapp.satellite.models import Scene, Site
-from webapp.satellite.scenes import correct
 
 
 @requires(Role.METEOROLOGIST)
@@ -48,6 +47,8 @@ def import_report(request: HttpRequest, pk: int) -> HttpResponse:
 
 @requires(Role.METEOROLOGIST)
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    from webapp.satellite.scenes import correct
+
     scene = get_object_or_404(Scene, pk=pk)
     form = SceneForm(request.POST or None, initial={"date": scene.date, **vars(scene.calibration)})
     if form.is_valid():

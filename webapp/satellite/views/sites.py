@@ -18,7 +18,6 @@ from webapp.jobs.models import Job, Status
 from webapp.satellite import experiments, reconstructions
 from webapp.satellite.forms import SceneChoiceForm
 from webapp.satellite.models import JOB_KINDS, Experiment, Reconstruction, Site
-from webapp.satellite.references import matches_for
 
 FAILURES_SHOWN = timedelta(hours=12)
 
@@ -38,6 +37,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @requires(Role.VIEWER)
 def site_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    from webapp.satellite.references import matches_for
+
     site = get_object_or_404(Site, pk=pk)
     scenes = list(site.scenes.prefetch_related("reconstructions"))
     asked = next((scene for scene in scenes if scene.pk == id_in(request, "target")), None)
@@ -57,6 +58,8 @@ def site_detail(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Role.ADMIN)
 @require_POST
 def launch(request: HttpRequest, pk: int) -> HttpResponse:
+    from webapp.satellite.references import matches_for
+
     site, user = get_object_or_404(Site, pk=pk), user_of(request)
     form = SceneChoiceForm(request.POST)
     try:

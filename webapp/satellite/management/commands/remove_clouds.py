@@ -7,8 +7,8 @@ from django.core.management.base import CommandParser
 
 from ml.cloud_removal.calibration import SENTINEL_SCALE, Calibration
 from ml.cloud_removal.methods import DEFAULT_METHOD, METHODS
-from ml.cloud_removal.outputs import FILE_NAMES
 from ml.cloud_removal.scenes import Scene
+from ml.cloud_removal.terms import FILE_NAMES
 from ml.errors import InputError
 from webapp.core import commands
 
