@@ -16,8 +16,11 @@ from webapp.satellite.models import JOB_KINDS, Experiment, Reconstruction, Scene
 
 def results_of(scene: Scene) -> list[Reconstruction | Experiment]:
     """Those that have it as their target or as a reference."""
-    uses = Q(target=scene) | Q(references=scene)
-    return [*Reconstruction.objects.filter(uses).distinct(), *Experiment.objects.filter(uses).distinct()]
+    return [
+        result
+        for kind in (Reconstruction, Experiment)
+        for result in kind.objects.filter(Q(target=scene) | Q(pk__in=kind.objects.filter(references=scene)))
+    ]
 
 
 @transaction.atomic
