@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from webapp.core.charts import Figure, Panel, axis, linked_panels
+from webapp.satellite.charts.rasters import NODATA
 from webapp.satellite.experiments import METHOD_TITLES, PICTURES
 from webapp.satellite.models import Experiment
 
@@ -22,6 +23,8 @@ def all_of(result: Experiment, band: int) -> dict[str, Figure]:
     panels = [Panel(title, result.file_url(f"{name}.png")) for name, title in PICTURES.items()]
     pictures = linked_panels(panels, figures["size"], columns=3)
     pictures["layout"]["margin"]["r"] = 0
+    # Or real cloud, which is transparent, would look like the simulated on a white page.
+    pictures["layout"]["plot_bgcolor"] = NODATA
     return {
         "pictures": pictures,
         **{
