@@ -33,6 +33,8 @@ services:
   web:
     <<: *skysift
     command: [run_web, --host, 0.0.0.0, --port, "8000"]
+    # CAP messages name their sender after it, so it must outlast the container.
+    hostname: web.skysift
     # For the HTTPS proxy on this machine, and nobody else.
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:

@@ -196,7 +196,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 LOCAL_BROKER_FILE = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = BROKER_URL or f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
+CELERY_BROKER_URL = connections.verified(BROKER_URL) or f"sqla+sqlite:///{LOCAL_BROKER_FILE}"
 CELERY_BROKER_TRANSPORT_OPTIONS = connections.broker_options(CELERY_BROKER_URL)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # Or a busy worker would take the next message away from an idle one.

@@ -92,7 +92,7 @@ class Server:
         return [one for one in everyone if is_alive(one) and set(words) <= set(one.cmdline())]
 
     def query(self, sql):
-        url = self.variables.get("SKYSIFT_DATABASE_URL")
+        url = environment(self.folder, **self.variables).get("SKYSIFT_DATABASE_URL")
         opened = psycopg.connect(url) if url else sqlite3.connect(self.folder / "skysift.sqlite3", timeout=30)
         with closing(opened) as database:
             return database.execute(sql).fetchall()

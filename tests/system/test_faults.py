@@ -1,6 +1,7 @@
 """Real processes that are killed, restarted, or starved of disk or memory."""
 
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -167,11 +168,29 @@ def test_restarts_lose_no_label_and_no_job(team, postgres, broker, frames, tmp_p
     assert team.web.query("select claims, crashes from jobs_job") == [(1, 0)] * 2
     assert team.health().json()["problems"] == []
 
-    # As when its container is stopped.
-    worker = team.worker_of(lost)
-    worker.terminate()
-    wait_for(lambda: not is_alive(worker), seconds=10)
-    assert team.web.query(f"select status, crashes from jobs_job where id = {lost}") == [("queued", 0)]
+
+def test_a_run_outlasts_a_database_that_is_away_as_it_starts_and_workers_that_are_stopped(
+    team, postgres, frames
+):
+    team.manage(*frames)
+    team.start("scheduler", "worker-long")
+    team.api("runs", RUN | {"epochs": 1000})
+    wait_for(lambda: team.job(1)["status"] == "running")
+    [child] = wait_for(team.worker_of(1).children)
+    postgres.stop()
+    wait_for(lambda: not is_alive(child))
+    postgres.start()
+    # As Ctrl-C and systemd do, to the worker and its job alike.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        wait_for(lambda: team.job(1)["stage"].startswith("Epoch") and list(team.folder.rglob("*.checkpoint")))
+        worker = team.worker_of(1)
+        everyone = [*worker.children(), worker]
+        for process in everyone:
+            process.send_signal(number)
+        wait_for(lambda: not any(map(is_alive, everyone)), seconds=10)  # noqa: B023
+        assert team.web.query("select status, crashes from jobs_job") == [("queued", 1)]
+        assert list(team.folder.rglob("*.checkpoint"))
+        team.start("worker-long")
 
 
 @pytest.fixture

@@ -1,14 +1,16 @@
+import ssl
 from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
+from kombu import Connection
 
 from ml.errors import InputError
 from ml.progress import Step
 from tests.webapp.helpers import work_off_queue
-from webapp.core import data_folder
+from webapp.core import connections, data_folder
 from webapp.jobs import queue, sweeper
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, QUEUES, SHORT, Kind
@@ -93,6 +95,23 @@ def test_the_sweeper_restarts_silent_jobs_a_capped_number_of_times(launch, monke
         states.append(state(job))
     assert states == ["queued", "queued", "failed"]
     assert "died 3 times" in job.error
+
+
+def test_the_sweeper_does_not_count_the_time_in_which_it_could_not_look(launch):
+    job, watcher = launch(), sweeper.Sweeper()
+    Claim.take(job.pk, "worker")
+    states = []
+    for _ in range(7):
+        watcher.last -= 3600
+        watcher.sweep()
+        states.append(state(job))
+    assert states == ["running"] * 6 + ["queued"]
+
+
+def test_an_encrypted_broker_must_show_a_valid_certificate():
+    assert Connection(connections.verified("rediss://:secret@host/0")).ssl == {
+        "ssl_cert_reqs": ssl.CERT_REQUIRED
+    }
 
 
 def test_a_job_gives_way_only_when_another_waits(launch):

@@ -1,5 +1,6 @@
 """What every skysift command shares: a ready database, --json, a progress bar and plain errors."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from ml.progress import Progress, Step
 from webapp.core import data_folder, json_output
 from webapp.core.outages import DATABASE_ERRORS, cause_of
 
+INTERRUPTED = 130
+
 
 class Command(BaseCommand):
     requires_system_checks = []
@@ -26,10 +29,12 @@ class Command(BaseCommand):
         try:
             data_folder.migrate()
             return super().execute(*args, **options)
-        except (InputError, OSError, MemoryError, *DATABASE_ERRORS) as error:
+        except DATABASE_ERRORS as error:
+            raise CommandError(_in_words(error), returncode=os.EX_TEMPFAIL) from error
+        except (InputError, OSError, MemoryError) as error:
             raise CommandError(_in_words(error)) from error
         except KeyboardInterrupt:
-            raise CommandError("Interrupted.", returncode=130) from None
+            raise CommandError("Interrupted.", returncode=INTERRUPTED) from None
 
 
 def _in_words(error: Exception) -> str:

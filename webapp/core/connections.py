@@ -45,9 +45,16 @@ def _postgresql(url: str) -> dict[str, Any]:
         "options": " ".join(f"-c {name}={value}" for name, value in server.items()),
         "connect_timeout": 5,
         "keepalives_idle": 30,
-        "tcp_user_timeout": 60_000,
+        "tcp_user_timeout": 15_000,
     }
     return parsed | {"OPTIONS": options | parsed.get("OPTIONS", {}), "CONN_HEALTH_CHECKS": True}
+
+
+def verified(url: str) -> str:
+    """Left to itself, kombu accepts any certificate."""
+    if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
 
 
 def broker_options(url: str) -> dict[str, Any]:

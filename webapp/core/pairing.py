@@ -3,9 +3,10 @@
 import secrets
 from pathlib import Path
 
-from django.db import connection
+from django.db import connection, transaction
 
 from ml.errors import InputError
+from ml.files import replacing
 from webapp.core.database import is_sqlite
 
 MARK_FILE = "database_id"
@@ -33,9 +34,9 @@ def pair(folder: Path) -> None:
     """Once the tables exist. The mark is a comment, so that pg_dump carries it and our own backups do not."""
     if not (is_sqlite() or _folder_mark(folder)):
         mark = secrets.token_hex(16)
-        (folder / MARK_FILE).write_text(mark, encoding="ascii")
-        with connection.cursor() as cursor:
+        with transaction.atomic(), connection.cursor() as cursor, replacing(folder / MARK_FILE) as file:
             cursor.execute("COMMENT ON TABLE django_migrations IS %s", [mark])
+            file.write_text(mark, encoding="ascii")
 
 
 def _folder_mark(folder: Path) -> str | None:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from django.conf import settings
 
 SPAWNED = "_SPAWNED_BY_SKYSIFT"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def spawn(*arguments: str, own_group: bool = False) -> subprocess.Popen[bytes]:
@@ -33,7 +34,7 @@ def kill_group(process: subprocess.Popen[bytes]) -> None:
 
 def stop_on_signals() -> threading.Event:
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     return stop
 

@@ -1,6 +1,7 @@
 """Putting jobs in the queue, and taking them out."""
 
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,10 @@ from webapp.core.storage import scratch_folder
 from webapp.jobs import workers
 from webapp.jobs.kinds import KINDS
 from webapp.jobs.models import ACTIVE, Job, Status
+
+# Each try of a broker that hangs costs seconds, and one request may queue many jobs.
+REST_SECONDS = 10
+_broker_rests_until = 0.0
 
 
 def draft(kind: str, title: str, parameters: dict[str, Any], user: User | None = None) -> Job:
@@ -62,11 +67,15 @@ def run_again(job: Job) -> Job:
 
 def send_waiting() -> None:
     """Tell the broker of queued jobs. If it is down they wait, and the scheduler tries again."""
+    global _broker_rests_until
+    if time.monotonic() < _broker_rests_until:
+        return
     for job in Job.objects.ready().filter(is_sent=False).order_by("id"):
         try:
             app.send_task("run_job", [job.pk], queue=job.queue, retry=False)
         except Exception as error:  # Each broker's driver has its own errors.
             warn_rarely(f"Jobs wait, because the broker cannot be reached: {error}")
+            _broker_rests_until = time.monotonic() + REST_SECONDS
             return
         # By now a worker may have taken the job and put it back, which needs a new message.
         Job.objects.filter(pk=job.pk, claims=job.claims).update(is_sent=True)
@@ -81,8 +90,9 @@ def doubt_messages() -> None:
 
 def cancel(job: Job) -> None:
     rows = Job.objects.filter(Q(pk=job.pk) | Q(whole=job))
-    rows.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
-    rows.filter(status=Status.RUNNING).update(cancel_requested=True)
+    with transaction.atomic():
+        rows.filter(status=Status.QUEUED).update(status=Status.CANCELLED, finished_at=timezone.now())
+        rows.filter(status=Status.RUNNING).update(cancel_requested=True)
     for one in rows:
         one.tidy_if_ended()
     job.refresh_from_db()

@@ -1,5 +1,6 @@
 """The one way to run a job, in a worker or in a command."""
 
+import os
 import pkgutil
 import shutil
 import signal
@@ -15,8 +16,9 @@ from django.utils import timezone
 
 from ml.errors import InputError
 from ml.progress import Progress
+from webapp.core.commands import INTERRUPTED
 from webapp.core.outages import DATABASE_AWAY, DATABASE_ERRORS, DISK_FULL, cause_of, patiently, warn_rarely
-from webapp.core.processes import spawn
+from webapp.core.processes import STOP_SIGNALS, spawn
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, LONG
 from webapp.jobs.models import COMMAND_LINE, Job, Status
@@ -92,11 +94,16 @@ def _run_in_child(claim: Claim) -> None:
 
 def _after_child(claim: Claim, code: int) -> None:
     can_resume = claim.job.kept.exists() and claim.job.crashes < MAX_RESTARTS
-    if claim.wanted.exists() and code == -signal.SIGKILL and can_resume:
+    if not claim.wanted.exists():
+        claim.end(Status.CANCELLED)
+    elif code == INTERRUPTED or -code in STOP_SIGNALS:
+        recover(claim.job, crashed=False)
+    elif code == os.EX_TEMPFAIL:
+        recover(claim.job, why="The database was away")
+    elif code == -signal.SIGKILL and can_resume:
         recover(claim.job)
-    elif claim.wanted.exists():
+    else:
         claim.end(Status.FAILED, _cause_of_death(code))
-    claim.end(Status.CANCELLED)
 
 
 def _cause_of_death(code: int) -> str:

@@ -6,25 +6,27 @@ from datetime import datetime
 from webapp.jobs.claim import Claim
 from webapp.jobs.models import COMMAND_LINE, Job, Status
 
-SILENT_SECONDS = 60
+SILENT_SECONDS, LONGEST_STEP = 60, 10
 MAX_RESTARTS = 2
 DEATHS = "Its machine may be short of memory, or keep losing the database."
 
 
 class Sweeper:
-    """Times silence on its own monotonic clock, so a laptop's sleep or a skewed clock restarts nothing."""
+    """Call `sweep` after each write that succeeds: while nobody can write, no job can beat.
+
+    It times silence on its own monotonic clock, so a laptop's sleep or a skewed clock restarts nothing.
+    """
 
     def __init__(self) -> None:
-        self.first_seen: dict[tuple[int, datetime | None], float] = {}
+        self.silences: dict[tuple[int, datetime | None], float] = {}
+        self.last = time.monotonic()
 
     def sweep(self) -> None:
-        now = time.monotonic()
-        # While the database is away nobody can beat, so the count starts again after it.
-        earlier, self.first_seen = self.first_seen, {}
+        passed, self.last = min(time.monotonic() - self.last, LONGEST_STEP), time.monotonic()
         running = {(job.pk, job.heartbeat_at): job for job in Job.objects.filter(status=Status.RUNNING)}
-        self.first_seen = {beat: earlier.get(beat, now) for beat in running}
+        self.silences = {beat: self.silences.get(beat, -passed) + passed for beat in running}
         for beat, job in running.items():
-            if now - self.first_seen[beat] >= SILENT_SECONDS:
+            if self.silences[beat] >= SILENT_SECONDS:
                 recover(job)
 
 

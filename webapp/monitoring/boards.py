@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.urls import reverse
 
 from webapp.monitoring.deployments import unscored
 from webapp.monitoring.models import Deployment
 from webapp.samples import tallies
 from webapp.samples.models import Dataset
-from webapp.training.models import Prediction
+from webapp.training.models import Prediction, PredictionQuerySet
 
 
 @dataclass
@@ -23,12 +23,27 @@ class Board:
         return reverse("board", args=[self.dataset.name])
 
     @property
+    def _live(self) -> PredictionQuerySet:
+        # SQLite uses an index for IN, but not for the NOT that is_test=False gives.
+        return Prediction.objects.all().filter(version=self.deployment.version, is_test__in=[False])
+
+    @property
     def predictions(self) -> QuerySet[Prediction]:
         """Newest picture first, and those of unknown time last."""
-        live = Prediction.objects.filter(
-            version=self.deployment.version, is_test=False, sample__dataset=self.dataset
+        return (
+            self._live.filter(sample__dataset=self.dataset)
+            .detailed()
+            .order_by(F("sample__captured_at").desc(nulls_last=True), "-sample_id")
         )
-        return live.detailed().order_by(F("sample__captured_at").desc(nulls_last=True), "-sample_id")
+
+    def newest_timed(self, count: int) -> QuerySet[Prediction]:
+        """By way of the pictures' index, or the database would sort every prediction first."""
+        scored = self.dataset.samples.all().filter(
+            Exists(self._live.filter(sample=OuterRef("pk"))), captured_at__isnull=False
+        )
+        return self.predictions.filter(
+            sample__in=list(scored.newest_first().values_list("pk", flat=True)[:count])
+        )
 
     @cached_property
     def latest(self) -> Prediction | None:
@@ -36,7 +51,9 @@ class Board:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        counts = dict(self.predictions.order_by().values_list("label").annotate(Count("id")))
+        counts = dict(
+            self._live.filter(sample__dataset=self.dataset).values_list("label").annotate(count=Count("*"))
+        )
         return {key: counts.get(key, 0) for key in self.deployment.version.card["classes"]}
 
     @property

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from django.db.models import F
 from django.urls import reverse
 
 from ml.cloud_removal.calibration import Calibration
@@ -35,7 +36,9 @@ class Site(models.Model):
 
     @property
     def cover(self) -> "Scene | None":
-        return self.scenes.order_by("cloud_share", "-date").first()
+        return self.scenes.order_by(
+            F("cloud_share").asc(nulls_last=True), F("date").desc(nulls_last=True)
+        ).first()
 
 
 class Scene(models.Model):
@@ -56,7 +59,7 @@ class Scene(models.Model):
     calibration_source = models.CharField(max_length=100, blank=True)
 
     class Meta:
-        ordering = ["date", "name"]
+        ordering = [F("date").asc(nulls_first=True), "name"]
         constraints = [models.UniqueConstraint(fields=["site", "name"], name="one_scene_per_name")]
 
     def __str__(self) -> str:

@@ -54,10 +54,15 @@ def run(stop: threading.Event, *extra_duties: Duty) -> None:
     dispatch = [_every(10, doubt_messages), send_waiting]
     for own in (chores, dispatch):
         threading.Thread(target=_keep_doing, args=(own, stop), daemon=True).start()
-    presence = Presence(SCHEDULER, SCHEDULER)
+    presence, sweeper = Presence(SCHEDULER, SCHEDULER), Sweeper()
+
+    def beat_and_sweep() -> None:
+        presence.beat()
+        sweeper.sweep()
+
     with closing(LocalWatchers()) as watchers:
-        duties = [*extra_duties, watchers.keep_running, _every(BEAT_SECONDS, presence.beat)]
-        duties += [tell_of_events, _every(3, Watchdog().look), Courier().dispatch, Sweeper().sweep]
+        duties = [*extra_duties, watchers.keep_running, _every(BEAT_SECONDS, beat_and_sweep)]
+        duties += [tell_of_events, _every(3, Watchdog().look), Courier().dispatch]
         duties += [deploy_first_models] if settings.DEMO else []
         duties += [refresh_probes] if settings.PROBE else []
         with suppress(*DATABASE_ERRORS):

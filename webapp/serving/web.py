@@ -12,6 +12,7 @@ from waitress import create_server
 from ml.errors import InputError
 from webapp.accounts.users import FIRST_ADMIN, create_first_admin
 
+EVERYWHERE = "0.0.0.0"
 MAX_UPLOAD_BYTES = 8 * 2**30
 BEHIND_PROXY = {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"}}
 
@@ -42,7 +43,7 @@ def serving(host: str, port: int) -> Iterator[str]:
         )
     except (OSError, ValueError) as error:
         raise InputError(f"Port {port} cannot be used: {error}. Choose another with --port.") from None
-    address = f"http://{host}:{server.effective_port}"
+    address = f"http://{'127.0.0.1' if host == EVERYWHERE else host}:{server.effective_port}"
     settings.PUBLIC_URL = settings.PUBLIC_URL or address
     threading.Thread(target=server.run, daemon=True).start()
     try:

@@ -211,6 +211,10 @@ class Prediction(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["version", "is_test", "sample"], name="one_prediction")
         ]
+        # The rows are large, and dashboards count them by label.
+        indexes = [
+            models.Index(fields=["version", "is_test", "label", "sample"], name="predictions_by_label")
+        ]
 
     def __str__(self) -> str:
         return f"{self.version} on {self.sample}"

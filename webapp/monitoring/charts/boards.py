@@ -26,7 +26,7 @@ class Point(NamedTuple):
 def timeline(board: Board, user: User) -> Figure | None:
     """The newest predictions: the probability of a sandstorm, or the sky type. None if no time is known."""
     columns = ("id", "label", "probabilities", "sample__captured_at", "sample__station__timezone")
-    rows = board.predictions.exclude(sample__captured_at=None).values_list(*columns)[:TIMELINE_IMAGES]
+    rows = board.newest_timed(TIMELINE_IMAGES).values_list(*columns)
     points = [Point(*row) for row in rows]
     if not points:
         return None
