@@ -35,7 +35,6 @@ EXEMPT = {
     **each("healthz metrics schema", "Not HTML"),
     **each("wall alarm", "A part of the pages under Monitor"),
     "home": "Leads to Monitor",
-    "api-docs": "Swagger UI's own markup",
     "study": "Checked in test_registry.py, which runs a study",
 }
 
@@ -140,5 +139,7 @@ def test_every_page_is_accessible_and_fits_a_phone(demo, page, web, tmp_path):
         assert page.goto(demo.url + reverse(name, args=visits[name])).ok, name
         if name.startswith(("label-grid", "label-timeline", "similar")):
             expect(page.locator(".tiles .tile").first).to_be_visible()
+        if name == "api-docs":
+            expect(page.locator(".opblock").first).to_be_visible()
         check(name)
     assert not faults, "\n".join(faults)
