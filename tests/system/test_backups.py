@@ -56,7 +56,10 @@ def execute(folder, script):
 def contents(folder, **variables):
     paths = (one for one in folder.glob("files/**/*") if one.is_file() and one.parent.name != "cache")
     files = {one.relative_to(folder): one.read_bytes() for one in paths}
-    return run(folder, "shell", "-v0", "-c", EVERY_TABLE, **variables), files
+    tables = run(folder, "shell", "-v0", "-c", EVERY_TABLE, **variables)
+    # Each install's trail tells of its own backups and restores.
+    tables["audit_entry"] = [row for row in tables["audit_entry"] if "'backup'" not in row]
+    return tables, files
 
 
 def test_every_table_and_file_survives_the_way_to_postgresql_and_back(postgres, tmp_path):

@@ -72,6 +72,18 @@ def test_anyones_own_tokens_and_password_are_recorded_but_not_their_work(meteoro
     assert [one[1:3] for one in trail()] == [("created", "token"), ("deleted", "token"), ("changed", "user")]
 
 
+def test_whoever_deletes_a_scene_is_recorded(admin, meteorologist, viewer, scenes, reconstruction):
+    assert viewer.delete(f"/api/v1/scenes/{scenes[3].pk}/").status_code == 403
+    meteorologist.delete(f"/api/v1/scenes/{scenes[3].pk}/")
+    meteorologist.post(f"/satellite/scenes/{scenes[4].pk}/delete/")
+    admin.delete(f"/api/v1/scenes/{scenes[2].pk}/?with_results=true")
+    assert trail() == [
+        *(("meteorologist", "deleted", "scene", one.name) for one in scenes[3:]),
+        ("admin", "deleted", "reconstruction", ""),
+        ("admin", "deleted", "scene", scenes[2].name),
+    ]
+
+
 def test_the_page_and_the_api_filter_alike(admin, viewer):
     admin.patch(f"/api/v1/cameras/{add_camera('<b>Gate').pk}/", {"interval_s": 5}, JSON)
     viewer.post("/accounts/", {"name": "wall display"})

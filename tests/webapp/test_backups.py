@@ -11,9 +11,12 @@ from django.core.management import call_command
 from django.db import connection
 
 from ml.errors import InputError
-from tests.cameras import shot
+from tests.cameras import shot, write_video
 from tests.pictures import write
+from tests.webapp.helpers import work_off_queue
 from tests.webapp.live.helpers import add_camera
+from webapp.audit.models import Entry
+from webapp.core.storage import stored_path
 from webapp.importing.images import Destination
 from webapp.importing.packs import launch_pack
 from webapp.jobs.claim import Claim
@@ -22,13 +25,18 @@ from webapp.labeling import labels
 from webapp.labeling.models import Label
 from webapp.monitoring import retention
 from webapp.monitoring.frames import receive
-from webapp.monitoring.models import Frame
+from webapp.monitoring.models import Frame, VideoScan
+from webapp.monitoring.videos import launch_scan
 from webapp.probe.upkeep import refresh_probes
-from webapp.safekeeping import archive
+from webapp.safekeeping import archive, inventory
 from webapp.safekeeping.backing_up import back_up
-from webapp.safekeeping.checking import check_files
+from webapp.safekeeping.checking import check_files, record_checksums
+from webapp.safekeeping.orphans import find_orphans
 from webapp.safekeeping.restoring import restore
 from webapp.samples.models import Dataset, Sample
+from webapp.satellite.deleting import delete_scene
+from webapp.satellite.models import Experiment
+from webapp.satellite.scenes import add_scenes
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -94,6 +102,69 @@ def test_writers_go_on_and_the_backup_keeps_to_its_moment(dataset, admin, folder
     assert (Label.objects.count(), Sample.objects.get(pk=sample.pk).label) == (20, "other")
     assert dict(Frame.objects.values_list("pk", "keep")) == {gone.pk: "removed", kept.pk: "brief"}
     assert check_files().missing == []
+
+
+def test_a_scene_that_is_deleted_meanwhile_is_named_as_missing(scenes, admin, folder):
+    def meanwhile(step):
+        if step.stage == "Saving files" and scenes[0].pk:
+            delete_scene(scenes[0], admin.user)
+
+    owner = f"scene {scenes[0].pk}"
+    assert [one["owner"] for one in back_up(folder, meanwhile)["missing"]] == [owner] * 3
+
+
+def test_a_lost_frame_can_still_be_mended_after_a_restore(folder, wipe):
+    frame = receive(add_camera(), shot("storm"))
+    frame.file_path.unlink()
+    assert [one["path"] for one in back_up(folder / "a.tar")["missing"]] == [frame.file_name]
+    wipe()
+    restore(folder / "a.tar")
+    assert [one.name for one in check_files().missing] == [frame.file_name]
+
+
+def test_videos_experiments_and_odd_names_come_back(scenes, admin, tmp_path, folder, wipe):
+    def stored():
+        return {name: stored_path(name).read_bytes() for name in inventory.on_disk()}
+
+    add_scenes("Odd", write(tmp_path / "tiles\\沙尘 2024-06-10.tif", scenes[2].path.read_bytes()))
+    video = write_video(tmp_path / "a.mp4", ("clear", 1), ("storm", 3))
+    launch_scan(ContentFile(video.read_bytes(), "a.mp4"), admin.user)
+    form = {"target": scenes[3].pk, "references": [scenes[0].pk], "experiment": ""}
+    admin.post(f"{scenes[0].site.get_absolute_url()}remove-clouds/", form)
+    work_off_queue()
+    record_checksums()
+    before = stored()
+    assert any("\\" in name for name in before)
+    back_up(folder / "a.tar")
+    wipe()
+    restore(folder / "a.tar")
+    assert stored() == before and find_orphans() == ([], [])
+    VideoScan.objects.get().frame_path(0).write_bytes(b"x")
+    Experiment.objects.get().path("truth.png").unlink()
+    found = check_files()
+    assert [[one.owner for one in files] for files in (found.altered, found.missing)] == [
+        [f"video {VideoScan.objects.get().pk}"],
+        [f"experiment {Experiment.objects.get().pk}"],
+    ]
+
+
+def test_an_empty_install_is_taken_for_the_wrong_one(folder):
+    with pytest.raises(InputError, match="nothing to back up"):
+        back_up(folder)
+    assert not list(folder.iterdir())
+
+
+def test_a_backup_and_a_restore_are_audited(admin, folder, wipe):
+    def trail():
+        return list(Entry.objects.order_by("pk").values_list("request", "name"))
+
+    admin.post("/accounts/", {"name": "script"})
+    earlier = trail()
+    back_up(path := folder / "a.tar")
+    assert trail() == [*earlier, ("skysift backup", str(path))]
+    wipe()
+    restore(path)
+    assert trail() == [*earlier, ("skysift restore", str(path))]
 
 
 def test_jobs_that_had_not_ended_go_on_or_fail_visibly(dataset, folder, wipe):
@@ -177,6 +248,7 @@ def test_a_bad_backup_is_refused_with_its_cause_and_leaves_nothing(dataset, fold
         ("newer skysift", with_header(path, lambda header: {"format": 2})),
         ("newer skysift", with_header(path, lambda old: {"migrations": [*old["migrations"], ["jobs", "9"]]})),
         ("damaged", rewritten(path, lambda name, content: (name.replace("files/", "../"), content))),
+        ("damaged", rewritten(path, lambda name, content: (name.replace("files/", f"{folder}/"), content))),
         ("refused the backup's rows", rewritten(path, without_samples)),
     ]
     files = wipe()

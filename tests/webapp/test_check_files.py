@@ -11,6 +11,7 @@ from tests.cameras import shot
 from tests.pictures import write, write_pictures
 from tests.webapp.helpers import import_log
 from tests.webapp.live.helpers import add_camera
+from webapp.audit.models import Entry
 from webapp.core.storage import stored_path
 from webapp.importing.images import Destination, Importer, import_folder
 from webapp.monitoring import retention
@@ -97,6 +98,7 @@ def test_orphans_go_but_work_in_progress_and_strangers_stay(dataset):
     assert found["orphaned"] == sorted([*old, "models/lost/model.json", "notes.txt"])
     assert (found["recent"], found["removed"]) == (sorted(fresh), 0)
     assert check("--remove-orphans")["removed"] == 4
+    assert str(Entry.objects.get()) == "deleted orphaned files 4"
     after = check()
     assert (after["orphaned"], after["recent"], after["missing"]) == (["notes.txt"], sorted(fresh), [])
     assert stored_path("scratch/1-1/a").exists() and not stored_path("models/lost").exists()

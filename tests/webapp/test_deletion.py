@@ -10,6 +10,7 @@ from tests.cameras import shot
 from tests.pictures import write_pictures
 from tests.webapp.helpers import give, import_unlabelled, undo, work_off_queue
 from tests.webapp.live.helpers import add_camera
+from webapp.audit.models import Entry
 from webapp.core.storage import stored_path
 from webapp.importing.images import Destination, import_folder
 from webapp.importing.packs import launch_pack
@@ -85,6 +86,12 @@ def test_its_name_is_free_and_it_comes_back_under_another(tmp_path):
     ]
 
 
+def test_nothing_is_imported_under_the_name_that_models_show_for_it(tmp_path):
+    deletion.delete(import_unlabelled(tmp_path, 1)[0].dataset)
+    with pytest.raises(InputError, match="stands for a deleted dataset"):
+        import_folder(tmp_path, Destination("skies (deleted)", "sky"))
+
+
 def test_labels_that_were_on_their_way_are_kept(tmp_path, meteorologist):
     one, other = import_unlabelled(tmp_path, 2)
     mistake = give(meteorologist, other, "mixed")
@@ -126,6 +133,7 @@ def test_the_purge_goes_on_where_it_stopped_and_spares_shared_pictures(tmp_path,
     assert Sample.objects.count() == 6
     purging.purge_deleted()
     assert [one.name for one in Dataset.with_deleted.all()] == ["other"] and not Label.objects.exists()
+    assert str(Entry.objects.first()) == "deleted dataset skies (deleted)"
     assert shared.file_path.exists() and not own.file_path.exists()
     assert not list(stored_path("previews").rglob("*.jpg")) and find_orphans() == ([], [])
     assert give(admin, own, "cirrus").json()["detail"] == f"There is no sample {own.pk}."

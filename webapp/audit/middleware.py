@@ -38,11 +38,13 @@ class AuditMiddleware:
 
 
 def _is_audited(request: HttpRequest) -> bool:
-    """All that an admin does, and what anyone does to their own account."""
+    """All that an admin does, what anyone does to their own account, and what anyone may delete."""
     route, user = request.resolver_match, request.user
-    if not route or not role_to_write(route.func) or not isinstance(user, User):
+    role = role_to_write(route.func) if route else None
+    if not route or not role or not isinstance(user, User) or not user.has_role(role):
         return False
-    return user.is_admin or route.func.__module__ == "webapp.accounts.views"
+    deletes = request.method == "DELETE" or str(route.url_name).startswith("delete-")
+    return user.is_admin or deletes or route.func.__module__ == "webapp.accounts.views"
 
 
 def _origin(request: HttpRequest) -> dict[str, str]:

@@ -68,4 +68,13 @@ def _note_creation(sender: type[Model], instance: Model, created: bool, **detail
 
 
 def watching_command(name: str) -> AbstractContextManager[None]:
-    return Recorder(lambda: {"request": f"skysift {name}"}).watching()
+    return _for_command(name).watching()
+
+
+def note_command(command: str, **fields: Any) -> None:
+    """For one that changes no watched table."""
+    _for_command(command).write(**fields)
+
+
+def _for_command(name: str) -> Recorder:
+    return Recorder(lambda: {"request": f"skysift {name}"})

@@ -23,6 +23,9 @@ WATCHED: dict[str, tuple[str, ...]] = {
     "monitoring.Camera": (),
     "monitoring.Channel": (),
     "satellite.Site": (),
+    "satellite.Scene": ("name", "site"),
+    "satellite.Reconstruction": ("target",),
+    "satellite.Experiment": ("target",),
 }
 BOOKKEEPING = ("id", "revision", "created_at")
 SECRET = re.compile(r"password|secret|token|digest|key|address|url|Camera\.username")

@@ -97,11 +97,9 @@ def unpack(path: Path, folder: Path, progress: Progress) -> None:
                     if written != read:
                         raise _altered((written or read)[66:].decode(errors="replace").strip())
                 return
-            if (
-                {"", ".", ".."} & set(name.split("/"))
-                or not (folder / name).is_relative_to(folder)
-                or "\\" in name
-            ):
+            # A backslash may be part of a scene's name, except where it parts folders.
+            parts = name.split("/")
+            if ".." in parts or (folder / name).parts != (*folder.parts, *parts):
                 raise _altered(repr(name))
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             source = _Hashing(content)

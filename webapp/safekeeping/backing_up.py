@@ -4,18 +4,21 @@ import io
 import json
 import tempfile
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.contrib.sessions.models import Session
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from ml.errors import InputError
 from ml.progress import Progress, Step, silent, within
 from webapp import release
+from webapp.audit.models import Entry
+from webapp.audit.recorder import note_command
+from webapp.core.names import printable
 from webapp.core.storage import stored_path
 from webapp.jobs.models import Job, Status, Worker
 from webapp.jobs.queue import in_progress
@@ -28,10 +31,18 @@ from webapp.samples.station_data import one_at_a_time
 # These jobs need nothing but the database. What the others have received or worked out is in no backup.
 RESUMED_KINDS = ("score", "probe")
 INTERRUPTED = "This job had not ended when the backup was made that has since been restored. Start it again."
+# A restore marks such frames as removed, and the purge of such pictures goes on after it.
+MAY_GO_MEANWHILE = ("frames/", "images/")
 
 
 def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
     path, findings = _destination(path), Findings()
+    # Or a nightly backup that lacks the server's settings would seem to work.
+    if not schema.in_use(schema.tables_at(schema.applied())):
+        raise InputError(
+            f"The install in {settings.DATA_DIR} holds nothing to back up. "
+            "Set SKYSIFT_DATA_DIR as it is for the server."
+        )
     with archive.writing(path) as writer, tempfile.TemporaryFile("w+", dir=path.parent) as listed:
         with ExitStack() as reading:
             # Undoing a weather import rewrites journals, which must match the rows.
@@ -46,10 +57,15 @@ def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
         listed.seek(0)
         files = (Owned(*json.loads(line)) for line in listed)
         _add_files(writer, files, findings, within(progress, 0.3, 1), findings.files + total)
-        gone = list(filter(None, map(inventory.frame_id, findings.missing)))
+        faults = findings.confirmed(MAY_GO_MEANWHILE)
+        lost = {one["path"] for one in faults["missing"]}
+        gone = filter(None, (inventory.frame_id(file) for file in findings.missing if file.name not in lost))
         writer.add_json(archive.CHANGES, [*changes, _change(Frame, gone, keep=Keep.REMOVED)])
     stored = {"rows": count, "files": findings.files - len(findings.missing)}
-    return {"path": str(path), "bytes": path.stat().st_size, **stored, **findings.confirmed()}
+    # A disk that has filled up must not fail a backup to another.
+    with suppress(OperationalError):
+        note_command("backup", action=Entry.Action.CREATED, kind="backup", name=printable(str(path)))
+    return {"path": str(path), "bytes": path.stat().st_size, **stored, **faults}
 
 
 def _destination(path: Path) -> Path:

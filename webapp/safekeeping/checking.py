@@ -27,11 +27,13 @@ class Findings:
         elif not sha256.startswith(file.digest) or (not file.digest and _is_broken_zip(file.name)):
             self.altered.append(file)
 
-    def confirmed(self) -> dict[str, list[dict[str, str]]]:
-        """Less what the running product has itself removed or rewritten meanwhile."""
-        owned = set(inventory.still_owned([*self.missing, *self.altered]))
+    def confirmed(self, excusable: tuple[str, ...] = ("",)) -> dict[str, list[dict[str, str]]]:
+        """Less what the running product has itself removed or rewritten meanwhile, in those folders."""
+        suspects = [*self.missing, *self.altered]
+        kept = {file for file in suspects if not file.name.startswith(excusable)}
+        kept.update(inventory.still_owned(suspects))
         return {
-            fault: [{"path": file.name, "owner": file.owner} for file in files if file in owned]
+            fault: [{"path": file.name, "owner": file.owner} for file in files if file in kept]
             for fault, files in (("missing", self.missing), ("altered", self.altered))
         }
 

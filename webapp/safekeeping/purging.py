@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
+from webapp.audit.recorder import Recorder
 from webapp.jobs.queue import in_progress
 from webapp.labeling.models import Label
 from webapp.probe.models import Doubt, Embedding, Probe, StoredHead
@@ -50,7 +51,7 @@ def _purge(dataset: Dataset) -> Iterator[None]:
     yield from _delete(Prediction.objects.filter(sample__dataset=dataset, is_test=False))
     for model in (Embedding, Doubt, Probe, StoredHead):
         yield from _delete(model._default_manager.filter(dataset=dataset))
-    with transaction.atomic():
+    with Recorder(lambda: {"request": "Purge of deleted datasets"}).watching(), transaction.atomic():
         if dataset.snapshots.exists():
             Dataset.with_deleted.filter(pk=dataset.pk).update(is_purged=True)
         else:

@@ -14,13 +14,13 @@ from django.db import DataError, IntegrityError, connection, transaction
 
 from ml.errors import InputError
 from ml.progress import Progress, Step, silent, within
+from webapp.audit.models import Entry
+from webapp.audit.recorder import note_command
 from webapp.core import data_folder
 from webapp.core.database import in_portions, is_sqlite, refresh_statistics, roomy_cache
+from webapp.core.names import printable
 from webapp.core.storage import scratch_folder
 from webapp.safekeeping import archive, rows, schema
-
-# Django fills these by itself.
-BOOKKEEPING = ("django_content_type", "auth_permission", "django_session")
 
 
 def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
@@ -43,14 +43,13 @@ def restore(path: Path, progress: Progress = silent) -> dict[str, Any]:
             tables = schema.tables_at(migrations)
         report = _fill(tables, folder, header["last_ids"], moves, within(progress, 0.5, 1))
     data_folder.migrate()
+    note_command("restore", action=Entry.Action.REQUESTED, kind="backup", name=printable(str(path.resolve())))
     refresh_statistics()
     return {"created_at": header["created_at"], "release": header["release"], "files": files, **report}
 
 
 def _refuse_if_used(tables: dict[str, schema.Table]) -> None:
-    if used := [
-        name for name, one in tables.items() if name not in BOOKKEEPING and one._base_manager.exists()
-    ]:
+    if used := schema.in_use(tables):
         also = "" if is_sqlite() else " and SKYSIFT_DATABASE_URL to a new database"
         raise InputError(
             f"This install holds data already (in {', '.join(used[:3])}), and a restore overwrites nothing. "
@@ -112,7 +111,7 @@ def _clear(tables: dict[str, schema.Table]) -> None:
     with connection.cursor() as cursor:
         if not is_sqlite():
             cursor.execute(rows.BE_PATIENT)
-        for name in tables.keys() & BOOKKEEPING:
+        for name in tables.keys() & schema.BOOKKEEPING:
             cursor.execute(f"DELETE FROM {name}")
 
 

@@ -13,6 +13,9 @@ from webapp.core.database import is_sqlite
 Migration = tuple[str, str]
 Table = type[models.Model]
 
+# Django fills these by itself.
+BOOKKEEPING = ("django_content_type", "auth_permission", "django_session")
+
 
 def applied() -> set[Migration]:
     return set(MigrationRecorder(connection).applied_migrations())
@@ -26,6 +29,10 @@ def tables_at(migrations: Collection[Migration]) -> dict[str, Table]:
     state = MigrationLoader(None).project_state(sorted(migrations))
     found = state.apps.get_models(include_auto_created=True)
     return {one._meta.db_table: one for one in found if one._meta.managed and not one._meta.proxy}
+
+
+def in_use(tables: dict[str, Table]) -> list[str]:
+    return [name for name, one in tables.items() if name not in BOOKKEEPING and one._base_manager.exists()]
 
 
 def stored_fields(table: Table) -> list[Any]:

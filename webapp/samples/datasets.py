@@ -7,8 +7,10 @@ from webapp.weather.models import Station
 
 
 def checked_name(name: str, task: str) -> str:
-    """The cleaned name, unless it is taken by a dataset of another task."""
+    """The cleaned name, unless it is taken by a deleted dataset, or one of another task."""
     name = clean_name(name)
+    if Dataset.with_deleted.deleted().filter(name=name).exists():
+        raise InputError(f"{name!r} stands for a deleted dataset. Choose another name.")
     if other := Dataset.objects.filter(name=name).exclude(task=task).first():
         raise InputError(
             f"The dataset {name!r} is for the {other.task} task, not {task}. Choose another name."

@@ -21,7 +21,9 @@ class Command(commands.ReportingCommand):
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
         with commands.progress_bar() as progress:
             result = back_up(options["path"], progress)
-        self.failure = faults.failure(result, "The backup holds all else. Keep your earlier backups.")
+        self.failure = faults.failure(
+            result, "The backup holds all else. Keep your earlier backups, and run check_files."
+        )
         return result
 
     def describe(self, result: dict[str, Any]) -> Iterator[str]:

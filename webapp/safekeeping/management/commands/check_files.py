@@ -5,6 +5,8 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from ml.errors import InputError
+from webapp.audit.models import Entry
+from webapp.audit.recorder import note_command
 from webapp.core import commands
 from webapp.safekeeping.checking import check_files, record_checksums
 from webapp.safekeeping.management import faults
@@ -28,6 +30,8 @@ class Command(commands.ReportingCommand):
             )
         result["first_seen"] = record_checksums()
         result["removed"] = remove_orphans(result["orphaned"]) if options["remove_orphans"] else 0
+        if count := result["removed"]:
+            note_command("check_files", action=Entry.Action.DELETED, kind="orphaned files", name=f"{count:,}")
         self.failure = faults.failure(result, "Copy them from a backup.")
         return result
 
