@@ -117,6 +117,18 @@ def test_a_cameras_frames_go_to_the_usual_dataset_instead(dataset, admin):
     deletion.delete(dataset)
     [sample] = send_to_labelling(camera, [receive(camera, shot("storm"))], admin.user)
     assert sample.dataset.name == "sandstorm-cameras"
+    assert f'<option value="{dataset.pk}" selected>' in admin.get(f"/admin/cameras/{camera.pk}/").text
+
+
+def test_viewers_keep_only_the_test_pictures_of_a_deleted_dataset(version, dataset, admin, viewer):
+    deploy(version, None)
+    score_new_images()
+    work_off_queue()
+    tested = dataset.samples.filter(predictions__is_test=True).first()
+    pictures = [tested.picture_url, dataset.samples.exclude(predictions__is_test=True).first().picture_url]
+    assert [viewer.get(one).status_code for one in pictures] == [200, 200]
+    admin.delete(f"/api/v1/datasets/{dataset.pk}/")
+    assert [viewer.get(one).status_code for one in pictures] == [200, 404]
 
 
 def test_the_purge_goes_on_where_it_stopped_and_spares_shared_pictures(tmp_path, admin, monkeypatch):

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from rest_framework import parsers
 
 from ml.errors import InputError
+from webapp.core.outages import warn_rarely
 
 NUL = "Text must not hold a NUL character."
 REASONS = {
@@ -23,7 +24,12 @@ REASONS = {
 
 def reason_for(error: Exception) -> str:
     """Empty if the fault is not the sender's."""
-    return str(error) if isinstance(error, InputError) else REASONS.get(type(error), "")
+    if isinstance(error, InputError):
+        return str(error)
+    if reason := REASONS.get(type(error), ""):
+        # A fault of ours can look the same.
+        warn_rarely(f"A request was refused. {reason}")
+    return reason
 
 
 class JSONParser(parsers.JSONParser):

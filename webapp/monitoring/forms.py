@@ -1,11 +1,13 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from ml.errors import InputError
 from webapp.monitoring import delivery
 from webapp.monitoring.models import Camera, Channel
 from webapp.monitoring.notices import MAX_SILENCE_HOURS
+from webapp.samples.models import Dataset
 
 KEPT = "Leave empty to keep the present one."
 
@@ -47,7 +49,10 @@ class CameraForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["dataset"].empty_label = "The usual one"  # type: ignore[attr-defined]
+        choice: Any = self.fields["dataset"]
+        # Its own stays a choice while it is deleted, or saving the form would cut the link for good.
+        choice.queryset = Dataset.with_deleted.filter(Q(deleted_at=None) | Q(pk=self.instance.dataset_id))
+        choice.empty_label = "The usual one"
         if self.instance.pk:
             self.initial["station"] = self.instance.station.name
         if self.instance.address:

@@ -150,7 +150,8 @@ class SampleQuerySet(models.QuerySet["Sample"]):
         """Viewers see only the pictures that stand behind a dashboard."""
         if user.can_label:
             return self
-        scored = Sample.objects.filter(pk=models.OuterRef("pk"), predictions__isnull=False)
+        shown = models.Q(predictions__is_test=True) | (models.Q(predictions__is_test=False) & undeleted())
+        scored = Sample.objects.filter(shown, pk=models.OuterRef("pk"))
         return self.filter(models.Exists(scored))
 
     def newest_first(self) -> Self:
