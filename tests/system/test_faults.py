@@ -132,10 +132,10 @@ def test_restarts_lose_no_label_and_no_job(team, postgres, broker, frames, tmp_p
     team.start("scheduler")
     with labelling(team) as goes_on:
         goes_on()
-        lost = team.api("runs", RUN | {"dataset": "more", "epochs": 1000})["id"]
+        team.api("runs", RUN | {"dataset": "more", "epochs": 1000})
         broker.stop()
         began = time.monotonic()
-        unsent = team.api("runs", RUN | {"dataset": "more", "epochs": 1000})["id"]
+        team.api("runs", RUN | {"dataset": "more", "epochs": 1000})
         assert time.monotonic() - began < 10
         goes_on()
         assert team.web.query("select status, is_sent from jobs_job order by id") == [
@@ -150,7 +150,8 @@ def test_restarts_lose_no_label_and_no_job(team, postgres, broker, frames, tmp_p
         team.start(*WORKERS)
         wait_for(lambda: len(team.health().json()["workers"]) == 4)
         broker.start()
-        wait_for(lambda: team.job(unsent)["stage"].startswith("Epoch"))
+        # One's message was lost and the other's never sent. Either may come first.
+        [(first,)] = wait_for(lambda: team.web.query("select id from jobs_job where stage like 'Epoch%'"))
         for service in (postgres, broker):
             service.stop()
             time.sleep(2)
@@ -161,10 +162,10 @@ def test_restarts_lose_no_label_and_no_job(team, postgres, broker, frames, tmp_p
         team.start_web()
         goes_on()
 
-    reached = team.job(unsent)["fraction"]
-    wait_for(lambda: team.job(unsent)["fraction"] > reached)
-    team.api(f"jobs/{unsent}/cancel", {})
-    wait_for(lambda: team.job(lost)["status"] == "running")
+    reached = team.job(first)["fraction"]
+    wait_for(lambda: team.job(first)["fraction"] > reached)
+    team.api(f"jobs/{first}/cancel", {})
+    wait_for(lambda: team.job(3 - first)["status"] == "running")
     assert team.web.query("select claims, crashes from jobs_job") == [(1, 0)] * 2
     assert team.health().json()["problems"] == []
 

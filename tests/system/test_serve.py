@@ -40,6 +40,13 @@ def test_the_defaults_are_safe(start, data):
     assert server.password and start().password is None
 
 
+def test_an_idle_web_process_has_loaded_no_heavy_library(start):
+    server = start()
+    assert urlopen(server.url).url.endswith("/accounts/login/?next=/")
+    loaded = " ".join(one.path for one in psutil.Process(server.process.pid).memory_maps())
+    assert [name for name in ("rasterio", "scipy", "pandas", "psycopg") if f"/{name}" in loaded] == []
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)
 def test_a_signal_stops_every_process_and_the_job_resumes_on_the_next_start(training, start, number):
     children = training.children()
@@ -53,10 +60,7 @@ def test_a_signal_stops_every_process_and_the_job_resumes_on_the_next_start(trai
 
 
 def test_cancelling_ends_the_jobs_process_and_leaves_nothing(training):
-    loaded = " ".join(one.path for one in psutil.Process(training.process.pid).memory_maps())
-    assert [
-        name for name in ("torch", "rasterio", "scipy", "pandas", "psycopg") if f"/{name}" in loaded
-    ] == []
+    assert not any("torch" in one.path for one in psutil.Process(training.process.pid).memory_maps())
     training.api("jobs/1/cancel", {})
     wait_for(lambda: training.api("jobs/1")["status"] == "cancelled" and not training.children("run_job"))
     wait_for(lambda: not list((training.folder / "files/scratch").iterdir()))

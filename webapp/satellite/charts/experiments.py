@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from webapp.core.charts import Figure, Panel, axis, linked_panels
-from webapp.satellite.charts.rasters import NODATA
+from webapp.satellite.charts import NODATA
 from webapp.satellite.experiments import METHOD_TITLES, PICTURES
 from webapp.satellite.models import Experiment
 

@@ -9,11 +9,11 @@ from django.urls import reverse
 from ml.cloud_removal import preview
 from ml.cloud_removal.terms import NDVI, UNCERTAINTY
 from webapp.core.charts import LINE_COLOUR, Figure, Panel, axis, colour_bar, linked_panels, number
+from webapp.satellite.charts import NODATA
 from webapp.satellite.models import LAYERS, Reconstruction
 from webapp.satellite.series import Point
 
 FILLED_COLOUR = "#d55e00"
-NODATA = "#8e6fc9"
 UNFILLED_GROUND = "rgba(138,143,152,0.25)"
 
 
