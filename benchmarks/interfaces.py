@@ -117,7 +117,7 @@ def time_server(scratch: Path, page: Page, postgres: Postgres | None) -> None:
         time.sleep(10)
         print(f"Idle web process: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
         page.goto(f"{server.url}/models/1/")
-        page.get_by_role("button", name="Deploy").click()
+        page.get_by_role("button", name="Deploy", exact=True).click()
         wait_for(lambda: server.query("select 1 from jobs_job where kind = 'score' and status = 'succeeded'"))
         page.goto("about:blank")
         for count in (1000, 100_000):
