@@ -197,10 +197,20 @@ def test_a_run_outlasts_a_database_that_is_away_as_it_starts_and_workers_that_ar
 @pytest.fixture
 def small_disk(data):
     data.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=200m,mode=700", "skysift", data]
+    as_root = ["sudo"] if os.geteuid() and os.environ.get("CI") else []
+    mount = [
+        *as_root,
+        "mount",
+        "-t",
+        "tmpfs",
+        "-o",
+        f"size=200m,mode=700,uid={os.geteuid()}",
+        "skysift",
+        data,
+    ]
     installed(subprocess.run(mount, capture_output=True).returncode == 0, "The right to mount a small disk")
     yield
-    subprocess.run(["umount", "--lazy", data], check=True)
+    subprocess.run([*as_root, "umount", "--lazy", data], check=True)
 
 
 def fill(folder, but=0):

@@ -2,7 +2,7 @@ import ssl
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from kombu import Connection
@@ -112,6 +112,24 @@ def test_an_encrypted_broker_must_show_a_valid_certificate():
     assert Connection(connections.verified("rediss://:secret@host/0")).ssl == {
         "ssl_cert_reqs": ssl.CERT_REQUIRED
     }
+
+
+def test_a_job_that_gives_up_on_the_database_is_left_to_the_sweeper(launch, monkeypatch):
+    job = launch()
+    claim = Claim.take(job.pk, "worker")
+    job.kept.mkdir()
+    monkeypatch.setattr("webapp.jobs.runner.PATIENCE_SECONDS", -1)
+    # It is away for the job and for the attempt to put it back, and then returns.
+    outage = [OperationalError("gone"), OperationalError("still gone")]
+
+    def away(execute, *query):
+        if outage:
+            raise outage.pop(0)
+        return execute(*query)
+
+    with connection.execute_wrapper(away), pytest.raises(OperationalError):
+        run_handler(claim)
+    assert state(job) == "running" and job.kept.exists()
 
 
 def test_a_job_gives_way_only_when_another_waits(launch):

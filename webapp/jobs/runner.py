@@ -62,9 +62,12 @@ def run_handler(claim: Claim) -> None:
     except Stopped:
         pass
     except Exception as error:
+        # If this gives up, the job is left to the sweeper, with its files.
         patiently(partial(_fail, claim, error, cause_of(error)), PATIENCE_SECONDS)
-    finally:
-        patiently(partial(claim.end, Status.CANCELLED), PATIENCE_SECONDS)
+    except BaseException:
+        claim.end(Status.CANCELLED)
+        raise
+    patiently(partial(claim.end, Status.CANCELLED), PATIENCE_SECONDS)
 
 
 def _fail(claim: Claim, error: Exception, outage: str) -> None:
