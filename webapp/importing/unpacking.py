@@ -11,11 +11,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from django.conf import settings
-
 from ml.errors import InputError
 from ml.images import jpeg
 from webapp.core import archives
+from webapp.core.storage import scratch_folder
 from webapp.importing.capture_time import frame_name
 from webapp.importing.files import Incoming
 from webapp.importing.weather_tables import is_table
@@ -110,8 +109,7 @@ def _on_disk(file: Incoming) -> Iterator[Path]:
     if isinstance(file.source, Path):
         yield file.source
         return
-    (scratch := Path(settings.MEDIA_ROOT, "scratch")).mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=scratch) as copy:
+    with tempfile.NamedTemporaryFile(dir=scratch_folder()) as copy:
         with file.opened() as content:
             shutil.copyfileobj(content, copy)
         copy.flush()
