@@ -1,6 +1,6 @@
-"""Train "best for this machine" on real photos with the commands that users call, and score it.
+"""Train a model on real photos with the commands that users call, and score it.
 
-    python -m benchmarks.auto FOLDER [--seeds 0 1 2] [--tasks sky sandstorm] [--keep DATA_DIR]
+    python -m benchmarks.accuracy FOLDER [--model auto] [--seeds 0 1 2] [--tasks sky sandstorm] [--keep DIR]
 
 FOLDER holds sky/ and sandstorm/, each with train/ and test/ class folders, and sandstorm-other-source/ with
 class folders. The first seed finds the cache of encodings empty, so its time is the one to quote.
@@ -28,6 +28,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default="auto", help="With the preset that suits the hardware.")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--tasks", nargs="+", default=["sky", "sandstorm"])
     parser.add_argument("--keep", type=Path, help="A data folder to leave the results in.")
@@ -37,9 +38,12 @@ def main() -> None:
         for task in options.tasks:
             command(data, "import_images", options.folder / task, "--dataset", task, "--task", task)
             for seed in options.seeds:
-                run, seconds = command(data, "train", "--dataset", task, "--model", "auto", "--seed", seed)
+                run, seconds = command(
+                    data, "train", "--dataset", task, "--model", options.model, "--seed", seed
+                )
                 metrics = run["metrics"]
                 print(f"{task}, seed {seed}: {seconds:.0f} s, {len(run['leaked'])} leaked")
+                print("  {network}, {preset}".format(**run))
                 for name in ("accuracy", "weighted_f1"):
                     print(
                         "  {} {:.4f} ({:.3f} to {:.3f})".format(
