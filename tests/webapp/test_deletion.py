@@ -31,7 +31,6 @@ from webapp.samples.models import Dataset, Sample
 @pytest.fixture(autouse=True)
 def small_portions(monkeypatch):
     monkeypatch.setattr(purging, "AT_ONCE", 3)
-    monkeypatch.setattr(purging, "PAUSE_SECONDS", 0)
 
 
 def age(days):

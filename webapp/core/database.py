@@ -1,5 +1,6 @@
 """Bulk reads and writes. There is one writer at a time, so a slow one keeps everyone's labels waiting."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,6 +13,8 @@ from django.db.models.expressions import RawSQL
 
 # The most rows in one query or transaction.
 MAX_AT_ONCE = 2000
+# A writer that waits for SQLite looks only ten times a second, so a shorter pause may pass it by.
+TURN_SECONDS, PAUSE_SECONDS = 0.4, 0.12
 
 Item = TypeVar("Item")
 Row = TypeVar("Row", bound=models.Model)
@@ -23,6 +26,22 @@ def is_sqlite() -> bool:
 
 def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + MAX_AT_ONCE] for start in range(0, len(items), MAX_AT_ONCE))
+
+
+def in_turns(steps: Iterable[Item]) -> Iterator[Item]:
+    """For a loop of transactions, which would starve other writers. PostgreSQL queues them by itself."""
+    began = time.monotonic()
+    for step in steps:
+        if time.monotonic() - began > TURN_SECONDS and is_sqlite() and not connection.in_atomic_block:
+            time.sleep(PAUSE_SECONDS)
+            began = time.monotonic()
+        yield step
+
+
+def portions_of(rows: models.QuerySet[Row]) -> Iterator[models.QuerySet[Row]]:
+    """Those that it has now, in turns of one short transaction each."""
+    for ids in in_turns(in_portions(list(rows.order_by("pk").values_list("pk", flat=True)))):
+        yield rows.model._default_manager.filter(pk__in=ids)
 
 
 def update_each(model: type[models.Model], rows: Iterable[models.Model], names: Sequence[str]) -> None:

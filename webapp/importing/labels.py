@@ -10,7 +10,7 @@ from ml.errors import InputError
 from ml.progress import Progress, Step, silent
 from ml.tasks import TASKS
 from webapp.accounts.models import User
-from webapp.core.database import in_portions, refresh_statistics
+from webapp.core.database import in_portions, in_turns, refresh_statistics
 from webapp.core.names import printable
 from webapp.importing.label_columns import Entry, interpret, verdict_named
 from webapp.importing.label_files import read_rows
@@ -54,7 +54,7 @@ def import_labels(
     report.without_label = sum(not entry.answers for entry in entries)
     by_sample = _matched(dataset, [entry for entry in entries if entry.answers], report)
     done = 0
-    for ids in in_portions(list(by_sample)):
+    for ids in in_turns(in_portions(list(by_sample))):
         progress(Step(done / len(by_sample), "Storing labels"))
         drafts = [
             one

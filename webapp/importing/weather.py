@@ -14,7 +14,7 @@ from ml.progress import Progress, Step, silent
 from webapp.accounts.models import User
 from webapp.core.database import refresh_statistics, roomy_cache
 from webapp.core.names import clean_name, printable
-from webapp.samples import matching, station_data
+from webapp.samples import matching, station_changes, station_data
 from webapp.samples.models import undeleted
 from webapp.weather.logs.finding import lay_out
 from webapp.weather.logs.layout import Layout
@@ -151,6 +151,7 @@ def _store_readings(report: WeatherReport, name: str, timezone: str, user: User 
     facts = {"batch": batch, "name": name, "user": user}
     for station_name, block in log.blocks():
         had_zone, station = known_zone(station_name), station_named(station_name, timezone)
+        station_changes.finish(station.pk)
         entry = LogImport(station=station, assumed_zone="" if log.is_zone_its_own else log.zone, **facts)
         changes = station_data.store(station, block, entry)
         if station.timezone != had_zone:

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from ml.errors import InputError
 from webapp.accounts.models import User
-from webapp.core.database import in_portions, update_each
+from webapp.core.database import in_portions, in_turns, update_each
 from webapp.labeling import verdicts
 from webapp.labeling.models import Label, Lease, Source
 from webapp.samples import tallies
@@ -88,7 +88,7 @@ def undo_batch(batch: UUID, author: User) -> Undone:
     if not author.is_admin and members.exclude(author=author).exists():
         raise InputError("You can undo only labels that you gave.")
     # Newest first, since a file may have labelled one picture twice.
-    for ids in in_portions(list(members.standing().order_by("-id").values_list("pk", flat=True))):
+    for ids in in_turns(in_portions(list(members.standing().order_by("-id").values_list("pk", flat=True)))):
         with transaction.atomic():
             _take_back(list(Label.objects.standing().filter(pk__in=ids).order_by("-id")), author)
     overruled = members.standing().count()

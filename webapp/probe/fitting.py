@@ -7,7 +7,7 @@ from django.db import transaction
 
 from ml.probe import reserve
 from ml.probe.lessons import learn
-from webapp.core.database import in_portions, update_each
+from webapp.core.database import in_portions, in_turns, portions_of, update_each
 from webapp.probe import vectors
 from webapp.probe.models import Probe, StoredHead
 from webapp.samples.models import Dataset, Sample, SampleQuerySet, Status, day_of
@@ -22,14 +22,15 @@ def draw_lots(dataset: Dataset) -> None:
     """Decide, for good, which new pictures are kept for testing. A test folder decides instead."""
     samples = dataset.samples.order_by()
     if samples.filter(split="test").exists():
-        samples.filter(split="test").exclude(is_reserved=True).update(is_reserved=True)
-        samples.exclude(split="test").exclude(is_reserved=False).update(is_reserved=False)
+        for side, is_test in ((samples.filter(split="test"), True), (samples.exclude(split="test"), False)):
+            for misplaced in portions_of(side.exclude(is_reserved=is_test)):
+                misplaced.update(is_reserved=is_test)
     elif undrawn := list(samples.filter(is_reserved=None).values_list("pk", *DAY_COLUMNS)):
         some = samples.order_by("sha256").values_list("is_reserved", *DAY_COLUMNS)[:5000]
         by_day = reserve.is_fair(
             [reserve.is_drawn(day_of(*row)) if lot is None else lot for lot, *row in some]
         )
-        for portion in in_portions(undrawn):
+        for portion in in_turns(in_portions(undrawn)):
             drawn = [
                 Sample(pk=pk, is_reserved=reserve.is_drawn(day_of(station, clock if by_day else "", sha256)))
                 for pk, station, clock, sha256 in portion

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from webapp.audit.recorder import Recorder
+from webapp.core.database import in_turns
 from webapp.jobs.queue import in_progress
 from webapp.labeling.models import Label
 from webapp.probe.models import Doubt, Embedding, Probe, StoredHead
@@ -17,8 +18,6 @@ from webapp.samples.originals import empty_bin
 from webapp.training.models import Prediction, SnapshotItem
 
 SECONDS_PER_TURN = 10
-# A writer that waits for SQLite looks only ten times a second.
-PAUSE_SECONDS = 0.12
 
 
 def purge_deleted() -> None:
@@ -26,10 +25,9 @@ def purge_deleted() -> None:
     empty_bin()
     deadline, deleted = time.monotonic() + SECONDS_PER_TURN, Dataset.with_deleted.deleted()
     for dataset in deleted.filter(is_purged=False).exclude(pk__in=deleted.restorable()):
-        for _ in _purge(dataset):
+        for _ in in_turns(_purge(dataset)):
             if time.monotonic() > deadline:
                 return
-            time.sleep(PAUSE_SECONDS)
 
 
 def _purge(dataset: Dataset) -> Iterator[None]:

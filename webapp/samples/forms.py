@@ -4,7 +4,7 @@ from django import forms
 from django.template.defaultfilters import pluralize
 
 from webapp.samples.models import Dataset
-from webapp.samples.station_data import read_in_zone
+from webapp.samples.station_changes import read_in_zone
 from webapp.weather.models import Station
 
 

@@ -1,15 +1,15 @@
 """Giving each image its station's nearest reading."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 
 from django.db import transaction
-from django.db.models import F
-from django.utils import timezone
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
-from webapp.core.database import update_each
+from webapp.core.database import portions_of, update_each
 from webapp.samples.models import Dataset, Sample
-from webapp.weather.models import Station
+from webapp.weather.models import Reading, Station
 from webapp.weather.nearest import nearest
 from webapp.weather.zones import to_utc, zone_named
 
@@ -18,11 +18,7 @@ MATCHED_FIELDS = ("dataset", "station", "captured_at", "reading", "revision")
 
 def match(station: Station, samples: Sequence[Sample], changed_readings: Collection[int] = ()) -> None:
     """Match saved samples of `station`. `changed_readings` are ids whose values are new."""
-    moments = [sample.captured_at for sample in samples if sample.captured_at] or [timezone.now()]
-    span = (min(moments) - station.tolerance, max(moments) + station.tolerance)
-    near = list(
-        station.readings.filter(time_utc__range=span).order_by("time_utc").values_list("time_utc", "id")
-    )
+    near = _readings_beside(station, samples)
     times = [time for time, _ in near]
     stale = []
     for sample in samples:
@@ -35,22 +31,44 @@ def match(station: Station, samples: Sequence[Sample], changed_readings: Collect
     Dataset.objects.filter(pk__in={sample.dataset_id for sample in stale}).update(revision=F("revision") + 1)
 
 
-@transaction.atomic
 def match_between(
     station: Station, first: datetime, last: datetime, changed_readings: Collection[int]
 ) -> None:
     """After the readings from `first` to `last` have changed."""
     near = station.samples.filter(captured_at__range=(first - station.tolerance, last + station.tolerance))
-    match(station, list(near.only(*MATCHED_FIELDS)), changed_readings)
+    _match_all(station, near, changed_readings)
 
 
-@transaction.atomic
 def rematch(station: Station) -> None:
     """After a station's zone or tolerance change."""
+    if station.timezone:
+        read_clocks(station, portions_of(station.samples.filter(captured_at=None).exclude(clock="")))
+    _match_all(station, station.samples.all())
+
+
+def read_clocks(station: Station, portions: Iterable[QuerySet[Sample]]) -> None:
+    """In the station's zone. A picture's time and its reading change together."""
     zone = zone_named(station.timezone)
-    waiting = list(station.samples.filter(captured_at=None).exclude(clock="")) if zone else []
-    for sample in waiting:
-        sample.captured_at = to_utc(datetime.fromisoformat(sample.clock), zone)
-    update_each(Sample, waiting, ["captured_at"])
-    samples = station.samples.only(*MATCHED_FIELDS)
-    match(station, list(samples))
+    for portion in portions:
+        with transaction.atomic():
+            samples = list(portion.only("clock", *MATCHED_FIELDS))
+            for sample in samples:
+                sample.captured_at = to_utc(datetime.fromisoformat(sample.clock), zone)
+            update_each(Sample, samples, ["captured_at"])
+            match(station, samples)
+
+
+def _match_all(station: Station, samples: QuerySet[Sample], changed_readings: Collection[int] = ()) -> None:
+    for portion in portions_of(samples):
+        with transaction.atomic():
+            match(station, list(portion.only(*MATCHED_FIELDS)), changed_readings)
+
+
+def _readings_beside(station: Station, samples: Sequence[Sample]) -> list[tuple[datetime, int]]:
+    """The times and ids of those just before and after each, however many lie between the samples."""
+    own, moment = station.readings.values("pk"), OuterRef("captured_at")
+    pairs = Sample.objects.filter(pk__in=[one.pk for one in samples if one.captured_at]).values_list(
+        Subquery(own.filter(time_utc__range=(moment - station.tolerance, moment)).order_by("-time_utc")[:1]),
+        Subquery(own.filter(time_utc__range=(moment, moment + station.tolerance)).order_by("time_utc")[:1]),
+    )
+    return sorted(Reading.objects.filter(pk__in=set(chain(*pairs))).values_list("time_utc", "id"))

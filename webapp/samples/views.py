@@ -67,6 +67,7 @@ def station_detail(request: HttpRequest, pk: int) -> HttpResponse:
     readings = list(station.readings.order_by("-time_utc").values()[: charts.MAX_POINTS])
     context = {
         "station": station,
+        "is_changing": Station.objects.changing().filter(pk=pk).exists(),
         "form": form,
         "zones": zone_names(),
         "charted": len(readings),

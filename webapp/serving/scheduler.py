@@ -25,6 +25,7 @@ from webapp.monitoring.watchdog import Watchdog
 from webapp.probe.upkeep import refresh_probes
 from webapp.safekeeping.checking import record_checksums
 from webapp.safekeeping.purging import purge_deleted
+from webapp.samples.station_data import resume_changes
 from webapp.serving.watchers import LocalWatchers
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def sole_right() -> Iterator[None]:
 def run(stop: threading.Event, *extra_duties: Duty) -> None:
     # In a thread of their own, so that no alarm waits for them.
     chores = [_every(30, prune), _every(600, refresh_statistics), _every(600, look_for_drift)]
-    chores += [_every(60, purge_deleted), _every(60, record_checksums)]
+    chores += [_every(60, purge_deleted), _every(60, record_checksums), _every(30, resume_changes)]
     chores += [DemoCameras().send_frames] if settings.DEMO else []
     # And these wait for a broker that is down.
     dispatch = [_every(10, doubt_messages), send_waiting]

@@ -1,14 +1,17 @@
 """Freezing a dataset's labels, weather and split."""
 
+from collections.abc import Sequence
 from datetime import date
 
 from django.db import transaction
 
+from ml.errors import InputError
 from ml.training.splits import folds_of
-from webapp.core.database import update_each
+from webapp.core.database import in_portions, in_turns, update_each
 from webapp.samples.models import Dataset, Sample
 from webapp.training.models import Method, Snapshot, SnapshotItem, Split
 from webapp.training.sides import Sides
+from webapp.weather.models import Station
 
 SPLIT_CHOICES = ("groups", "time")
 
@@ -25,6 +28,7 @@ def freeze(
     if by_time and not test_from:
         earlier = dataset.snapshots.filter(split_method=Method.TIME).order_by("pk").last()
         test_from = earlier.test_from if earlier else None
+    _check_weather_is_whole(dataset)
     sides = Sides(dataset, by_time, test_from, to_train)
     snapshot = Snapshot(dataset=dataset, split_method=sides.method, test_from=sides.test_from)
     items = [
@@ -42,15 +46,23 @@ def freeze(
     ]
     if folds:
         folds_of([item.example() for item in items if item.split != Split.TEST], folds)
-    with transaction.atomic():
-        snapshot.save()
-        SnapshotItem.objects.bulk_create(items)
-        if not by_time:
-            _settle(items)
+    # If this is cut short, no job is ever given the snapshot.
+    snapshot.save()
+    for portion in in_turns(in_portions(items)):
+        with transaction.atomic():
+            SnapshotItem.objects.bulk_create(portion)
+            if not by_time:
+                _settle(portion)
     return snapshot
 
 
-def _settle(items: list[SnapshotItem]) -> None:
+def _check_weather_is_whole(dataset: Dataset) -> None:
+    for station in Station.objects.changing():
+        if dataset.samples.filter(station=station).exists():
+            raise InputError(f"The weather of {station} is being changed. Try again when that has ended.")
+
+
+def _settle(items: Sequence[SnapshotItem]) -> None:
     """From now on each picture keeps its side, and the labelling pages suggest nothing for a test picture."""
     moved = [item for item in items if item.sample.side != item.split]
     for item in moved:

@@ -57,6 +57,11 @@ class Block:
     def take(self, rows: np.ndarray | slice) -> "Block":
         return Block(self.times[rows], {name: one[rows] for name, one in self.columns.items()})
 
+    def during(self, span: tuple[datetime, datetime]) -> slice:
+        """Its rows in the span, both ends included."""
+        first, last = as_times(span)
+        return slice(np.searchsorted(self.times, first), np.searchsorted(self.times, last, "right"))
+
     def at(self, times: np.ndarray, names: Any) -> "Block":
         """Its values at other times, and NaN where it has none."""
         result = Block(times, {name: blank(name, len(times)) for name in names})

@@ -1,16 +1,22 @@
 """What each import gave and what it replaced, so that any of them can be undone, in any order."""
 
 import hashlib
+from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
 
 from ml.errors import InputError
 from webapp.core.storage import stored_path
 from webapp.weather import readings
 from webapp.weather.blocks import Block, present
-from webapp.weather.models import LogImport
+from webapp.weather.models import LogImport, Station
+
+PARTS = ("given", "before")
 
 
 def record(entry: LogImport, given: Block, changes: readings.Changes) -> None:
@@ -34,27 +40,55 @@ def given_by(entry: LogImport) -> Block:
     return _load(entry, "given")
 
 
+def check_readable(entries: Iterable[LogImport]) -> None:
+    """Before a change begins that could not end without their files."""
+    for entry, part in product(entries, PARTS):
+        _load(entry, part)
+
+
 def withdraw(entry: LogImport) -> set[int]:
-    """Put back what it replaced, where nothing has replaced it since. Gives the changed ids."""
+    """Put back what it replaced, where nothing has replaced it since. Gives the changed ids.
+
+    If it is cut short, it can be called again.
+    """
     given = given_by(entry)
     before = _load(entry, "before").at(given.times, given.columns)
     own = {name: present(one) for name, one in given.columns.items()}
-    overlapping = {"first_time__lte": entry.last_time, "last_time__gte": entry.first_time}
-    for later in entry.station.imports.filter(pk__gt=entry.pk, undone_at=None, **overlapping).order_by("pk"):
+    for later in on_top_of(entry):
         _hand_over(later, before, own)
-    stored, ids = readings.stored_at(entry.station, given)
-    changed = np.zeros(len(ids), dtype=bool)
-    for name, values in stored.columns.items():
-        restored = own[name] & (values == given.columns[name]) & (values != before.columns[name])
-        values[restored] = before.columns[name][restored]
-        changed |= restored
-    readings.write(entry.station, stored.take(changed), erases=True)
-    return set(ids[changed].tolist())
+    for name, values in given.columns.items():
+        values[~own[name] | (values == before.columns[name])] = np.nan
+    changed: set[int] = set()
+    for span in readings.short_spans(entry.station, (entry.first_time, entry.last_time)):
+        if len((part := given.take(rows := given.during(span))).times):
+            changed |= _put_back(entry.station, part, before.take(rows))
+    return changed
 
 
 def forget(entry: LogImport) -> None:
-    for part in ("given", "before"):
+    for part in PARTS:
         default_storage.delete(file_name(entry, part))
+
+
+def on_top_of(entry: LogImport) -> QuerySet[LogImport]:
+    overlapping = {"first_time__lte": entry.last_time, "last_time__gte": entry.first_time}
+    later = entry.station.imports.filter(pk__gt=entry.pk, undone_at=None, **overlapping)
+    return later.exclude(next_step=LogImport.Step.RECORD).order_by("pk")
+
+
+@transaction.atomic
+def _put_back(station: Station, given: Block, before: Block) -> set[int]:
+    stored, ids = readings.stored_at(station, given)
+    changed, is_back = np.zeros((2, len(ids)), dtype=bool)
+    for name, values in stored.columns.items():
+        former = before.columns[name]
+        restored = values == given.columns[name]
+        values[restored] = former[restored]
+        changed |= restored
+        # Also by a call that was cut short, and never told which readings it changed.
+        is_back |= present(given.columns[name]) & ((values == former) | ~(present(values) | present(former)))
+    readings.write(station, stored.take(changed), erases=True)
+    return set(ids[is_back & (ids > 0)].tolist())
 
 
 def _hand_over(later: LogImport, before: Block, own: dict[str, np.ndarray]) -> None:
@@ -70,7 +104,8 @@ def _hand_over(later: LogImport, before: Block, own: dict[str, np.ndarray]) -> N
 
 
 def file_name(entry: LogImport, part: str) -> str:
-    return f"weather-imports/{entry.batch}-{entry.station_id}-{part}.npz"
+    edition = f"-{entry.edition}" if entry.edition else ""
+    return f"weather-imports/{entry.batch}-{entry.station_id}-{part}{edition}.npz"
 
 
 def _save(entry: LogImport, part: str, packed: bytes) -> None:

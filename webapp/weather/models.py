@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Self
 
 from astral import Observer, sun
 from django.conf import settings
@@ -17,6 +18,13 @@ DEFAULT_TOLERANCE_MINUTES = 30
 def sun_elevation(latitude: float, longitude: float, time: datetime) -> float:
     """Degrees above the horizon, as seen through the air."""
     return sun.elevation(Observer(latitude, longitude), time.astimezone(UTC))
+
+
+class StationQuerySet(models.QuerySet["Station"]):
+    def changing(self) -> Self:
+        """Those with a change that has yet to end, so that their pictures may lack weather."""
+        unsettled = LogImport.objects.exclude(next_step="").values("station")
+        return self.filter(models.Q(change__isnull=False) | models.Q(pk__in=unsettled))
 
 
 class Station(models.Model):
@@ -47,6 +55,8 @@ class Station(models.Model):
         help_text="In degrees east. West is negative.",
     )
 
+    objects = StationQuerySet.as_manager()
+
     class Meta:
         ordering = ["name"]
 
@@ -68,6 +78,16 @@ class Station(models.Model):
         if self.latitude is None or self.longitude is None:
             return None
         return sun_elevation(self.latitude, self.longitude, time)
+
+
+class StationChange(models.Model):
+    """The station is saved, and its pictures have yet to follow. See samples/station_changes.py."""
+
+    station = models.OneToOneField(Station, models.CASCADE, primary_key=True, related_name="change")
+    wrong_zone = models.CharField(max_length=64, blank=True, help_text="What was read in it is read again.")
+
+    def __str__(self) -> str:
+        return f"A change to {self.station}"
 
 
 def whole(variable: str) -> Cast:
@@ -116,6 +136,13 @@ class Reading(models.Model):
 class LogImport(models.Model):
     """One station's part of an imported log. See journal.py."""
 
+    class Step(models.TextChoices):
+        UNDO = "undo"
+        # A corrected zone takes an import through these three.
+        TAKE_OFF = "take_off"
+        RECORD = "record"
+        WRITE = "write"
+
     station = models.ForeignKey(Station, models.CASCADE, related_name="imports")
     batch = models.UUIDField(db_index=True, help_text="Shared by the stations of one file.")
     name = models.CharField(max_length=250)
@@ -127,6 +154,8 @@ class LogImport(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     undone_at = models.DateTimeField(null=True)
+    next_step = models.CharField(max_length=10, choices=Step, default="", help_text="Empty when at rest.")
+    edition = models.PositiveIntegerField(default=0, help_text="Of its journal, whose files are named by it.")
 
     class Meta:
         ordering = ["-id"]

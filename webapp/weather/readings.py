@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from django.db.models import Max, Min, QuerySet
 
 from ml.streams import batched
-from webapp.core.database import is_sqlite, upsert
+from webapp.core.database import in_turns, is_sqlite, upsert
 from webapp.weather.blocks import Block, as_times, blank, present
 from webapp.weather.models import Reading, Station
 from webapp.weather.nearest import nearest
@@ -17,6 +17,10 @@ from webapp.weather.variables import DUST, STORED
 
 # Labels and cameras wait for each transaction, which this keeps to about a third of a second.
 ROWS_AT_ONCE = 40_000
+# Fewer where a transaction reads them too.
+ROWS_PER_SPAN = 5000
+
+Span = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,20 @@ def _rows(station: Station, block: Block) -> Iterator[tuple[Any, ...]]:
     return zip([station.pk] * len(block.times), map(str, block.times.tolist()), *columns, strict=True)
 
 
-def emptied(station: Station, span: tuple[datetime, datetime]) -> QuerySet[Reading]:
+def short_spans(station: Station, span: Span) -> Iterator[Span]:
+    """Parts of `span` that each hold few enough readings for one transaction, in turns."""
+    return in_turns(_short_spans(station, *span))
+
+
+def _short_spans(station: Station, first: datetime, last: datetime) -> Iterator[Span]:
+    times = station.readings.order_by("time_utc").values_list("time_utc", flat=True)
+    while first <= last:
+        end = times.filter(time_utc__range=(first, last))[ROWS_PER_SPAN - 1 :].first() or last
+        yield first, end
+        first = end + timedelta.resolution
+
+
+def emptied(station: Station, span: Span) -> QuerySet[Reading]:
     return station.readings.filter(time_utc__range=span, **dict.fromkeys(STORED))
 
 
