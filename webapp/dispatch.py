@@ -13,7 +13,13 @@ from webapp import environment
 from webapp.core import data_folder
 
 # skysift's own commands prepare the database themselves.
-DJANGO_COMMANDS_THAT_NEED_TABLES = {"createsuperuser", "changepassword", "shell"}
+DJANGO_COMMANDS_THAT_NEED_TABLES = {
+    "createsuperuser",
+    "changepassword",
+    "shell",
+    "axes_reset",
+    "axes_reset_ip",
+}
 
 
 def run(command: str, options: list[str]) -> None:

@@ -58,7 +58,7 @@ CONTENT_SECURITY_POLICY = {
 }
 
 INSTALLED_APPS = [
-    # First, because it replaces two of Django's commands.
+    # First, because it replaces commands of Django and axes.
     "webapp.audit",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -143,6 +143,8 @@ AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_USERNAME_CALLABLE = "webapp.accounts.lockouts.counted_as"
+AXES_CLIENT_IP_CALLABLE = "webapp.accounts.lockouts.counted_at"
+AXES_HANDLER = "webapp.accounts.lockouts.Handler"
 AXES_LOCKOUT_CALLABLE = "webapp.accounts.lockouts.locked_page"
 AXES_SENSITIVE_PARAMETERS = ["username", "old_password", "new_password1", "new_password2"]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"

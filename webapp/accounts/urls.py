@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from webapp.accounts import views
@@ -6,7 +6,7 @@ from webapp.accounts.access import public
 
 urlpatterns = [
     path("accounts/", views.account, name="account"),
-    path("accounts/login/", public(LoginView.as_view(template_name="accounts/login.html")), name="login"),
+    path("accounts/login/", public(views.SignIn.as_view()), name="login"),
     path("accounts/logout/", public(LogoutView.as_view()), name="logout"),
     path("accounts/display/", views.set_display, name="set-display"),
     path("accounts/password/", views.change_password, name="change-password"),

@@ -1,14 +1,26 @@
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from webapp.accounts import known_browsers
 from webapp.accounts.access import requires, user_of
 from webapp.accounts.forms import DisplayForm, PasswordForm, TokenForm, UserForm
 from webapp.accounts.models import Role, Token, User
 from webapp.accounts.users import save_user
 from webapp.core.pages import back, errors_into
+
+
+class SignIn(LoginView):
+    template_name = "accounts/login.html"
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_valid(form)
+        known_browsers.remember(response, user_of(self.request))
+        return response
 
 
 @requires(Role.VIEWER)

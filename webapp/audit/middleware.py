@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from axes.signals import user_locked_out
+from django.conf import settings
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.urls import ResolverMatch
+from django.utils import timezone
 from rest_framework.permissions import SAFE_METHODS
 
 from webapp.accounts.access import role_to_write
-from webapp.accounts.lockouts import account_tried
+from webapp.accounts.lockouts import account_tried, address_locked
 from webapp.accounts.models import Role, User
 from webapp.audit.models import Entry
 from webapp.audit.recorder import Recorder
@@ -75,3 +77,11 @@ def _note_lockout(request: Any, **details: Any) -> None:
         Entry.objects.create(
             **_origin(request), action=Entry.Action.LOCKED, kind="user", object_id=pk, name=name
         )
+
+
+@receiver(address_locked)
+def _note_address_lockout(request: Any, **details: Any) -> None:
+    lock = {"action": Entry.Action.LOCKED, "kind": "address", "name": request.axes_ip_address}
+    # Each failure that expires lets one more in, which locks it again.
+    if not Entry.objects.filter(**lock, time__gt=timezone.now() - settings.AXES_COOLOFF_TIME).exists():
+        Entry.objects.create(**_origin(request), **lock)
