@@ -5,7 +5,9 @@ from django.test import Client
 
 from tests.webapp.live.helpers import add_camera
 from webapp.accounts.models import Token, User
+from webapp.audit import recorder, rows
 from webapp.audit.models import Entry
+from webapp.jobs import queue
 from webapp.monitoring.models import Camera, Channel
 
 JSON, PASSWORD = "application/json", "cirrus over the pass"
@@ -101,3 +103,18 @@ def test_the_trail_is_append_only(admin):
         with pytest.raises(TypeError, match="append-only"):
             attempt()
     assert {admin.generic(one, "/api/v1/audit/").status_code for one in ("POST", "PATCH", "DELETE")} == {405}
+
+
+def test_only_the_rows_that_a_statement_names_are_read_around_it(admin, monkeypatch):
+    jobs, read = [queue.draft("score", f"Job {number}", {}) for number in range(3)], set()
+    for job in jobs:
+        job.save()
+
+    def rows_of(model, **filters):
+        read.update(found := rows.rows_of(model, **filters))
+        return found
+
+    monkeypatch.setattr(recorder, "rows_of", rows_of)
+    admin.post(f"/api/v1/jobs/{jobs[1].pk}/cancel/")
+    assert (trail(), read) == ([("admin", "changed", "job", "Job 1")], {jobs[1].pk})
+    assert Entry.objects.get().changes == {"status": {"before": "queued", "after": "cancelled"}}

@@ -17,10 +17,11 @@ from webapp.importing.images import Destination, Importer, import_folder
 from webapp.monitoring import retention
 from webapp.monitoring.frames import receive
 from webapp.safekeeping import inventory
-from webapp.safekeeping.checking import check_files
+from webapp.safekeeping.checking import NewResults, check_files
 from webapp.safekeeping.orphans import find_orphans, remove_orphans
 from webapp.samples.models import Sample
 from webapp.samples.station_data import undo_import
+from webapp.satellite.scenes import add_scenes
 from webapp.weather.models import LogImport
 
 SOUND = {"missing": [], "altered": []}
@@ -128,3 +129,13 @@ def test_an_import_that_counts_on_an_orphan_keeps_it(tmp_path, monkeypatch, remo
     import_folder(tmp_path, Destination("skies", "sky"))
     assert (orphans, removed) == ([name], [int(removal_comes_first)])
     assert stored_path(name).read_bytes() == (tmp_path / "a.jpg").read_bytes()
+
+
+def test_the_scheduler_walks_through_the_results_only_when_there_are_new_ones(scenes, tmp_path, monkeypatch):
+    scheduler, walks, results = NewResults(), [], inventory.results
+    monkeypatch.setattr(inventory, "results", lambda: walks.append(1) or results())
+    scheduler.record_checksums(), scheduler.record_checksums()
+    assert len(walks) == 1
+    add_scenes("Another", tmp_path / "series/2024-06-10.tif")
+    scheduler.record_checksums()
+    assert len(walks) == 2 and all(file.digest for file in results())

@@ -117,7 +117,7 @@ def test_an_encrypted_broker_must_show_a_valid_certificate():
 def test_a_job_that_gives_up_on_the_database_is_left_to_the_sweeper(launch, monkeypatch):
     job = launch()
     claim = Claim.take(job.pk, "worker")
-    job.kept.mkdir()
+    job.kept.mkdir(parents=True)
     monkeypatch.setattr("webapp.jobs.runner.PATIENCE_SECONDS", -1)
     # It is away for the job and for the attempt to put it back, and then returns.
     outage = [OperationalError("gone"), OperationalError("still gone")]
@@ -193,3 +193,8 @@ def test_the_page_shows_progress_and_time_left(launch, admin):
     Job.objects.update(started_at=claim.job.started_at - timedelta(minutes=40))
     page = admin.get(claim.job.get_absolute_url()).text
     assert "Epoch 1 of 4" in page and "25% · about 2 h left" in page and "&lt;b&gt;first" in page
+
+
+def test_asking_for_a_jobs_folders_makes_none(settings):
+    job = Job(pk=1)
+    assert job.scratch.parent == job.kept.parent and not any(settings.MEDIA_ROOT.iterdir())

@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from webapp.accounts.models import Role, User
+from webapp.accounts.permissions import named_role
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -36,16 +37,19 @@ def user_of(request: HttpRequest | Request) -> User:
 
 def role_to_write(view: Any) -> Role | None:
     """For a page or an API view, as the URL resolver gives it."""
-    if issubclass(getattr(view, "cls", object), APIView):
-        return view.initkwargs.get("write_role", getattr(view.cls, "write_role", Role.ADMIN))
-    return getattr(view, "required_role", Role.ADMIN)
+    if _is_api(view):
+        return named_role(view.cls(**view.initkwargs), "write_role")
+    return named_role(view, "required_role")
+
+
+def _is_api(view: Any) -> bool:
+    return issubclass(getattr(view, "cls", object), APIView)
 
 
 class RoleMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
-        role = getattr(view, "required_role", Role.ADMIN)
         # API views also accept tokens, so HasRole decides for them.
-        if role is None or issubclass(getattr(view, "cls", object), APIView):
+        if _is_api(view) or (role := named_role(view, "required_role")) is None:
             return None
         if not request.user.is_authenticated:
             if "HX-Request" in request.headers:

@@ -6,11 +6,16 @@ from rest_framework.request import Request
 from webapp.accounts.models import Role, User
 
 
+def named_role(view: Any, name: str) -> Any:
+    """A view that names none is for admins."""
+    return getattr(view, name, Role.ADMIN)
+
+
 class HasRole(BasePermission):
-    """API views name a `read_role` and a `write_role`. One that is left out is admin."""
+    """API views name a `read_role` and a `write_role`."""
 
     message = "Your role does not allow this."
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        role = getattr(view, "read_role" if request.method in SAFE_METHODS else "write_role", Role.ADMIN)
+        role = named_role(view, "read_role" if request.method in SAFE_METHODS else "write_role")
         return isinstance(request.user, User) and request.user.has_role(role)

@@ -11,7 +11,7 @@ from webapp.audit.models import Entry
 
 Row = dict[str, Any]
 
-# Small tables only, as each is read whole around a change. With no fields named, all are compared.
+# With no fields named, all are compared.
 WATCHED: dict[str, tuple[str, ...]] = {
     "accounts.User": ("username", "role", "is_active", "password"),
     "accounts.Token": ("name", "user"),

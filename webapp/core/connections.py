@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
 # How long a writer waits for its turn.
@@ -27,10 +26,6 @@ def _sqlite(path: Path) -> dict[str, Any]:
 
 
 def _postgresql(url: str) -> dict[str, Any]:
-    if not url.startswith(("postgresql://", "postgres://")):
-        raise ImproperlyConfigured(
-            "SKYSIFT_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME."
-        )
     parsed = Env.db_url_config(url, engine="webapp.core.postgresql")
     server = {
         "lock_timeout": f"{WAIT_SECONDS}s",

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.core.files.storage import FileSystemStorage, default_storage
 
+SCRATCH = "scratch"
+
 
 class AtomicStorage(FileSystemStorage):
     """A file appears whole or not at all. Names come from content, so a name in use may be written again."""
@@ -32,7 +34,7 @@ def stored_path(name: str) -> Path:
 
 def scratch_folder() -> Path:
     """For work in progress. It is on the storage's disk, so that results can be moved there in one step."""
-    (folder := stored_path("scratch")).mkdir(parents=True, exist_ok=True)
+    (folder := stored_path(SCRATCH)).mkdir(parents=True, exist_ok=True)
     return folder
 
 

@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
-from webapp.core.storage import scratch_folder
+from webapp.core.storage import SCRATCH, stored_path
 
 
 class Status(models.TextChoices):
@@ -78,12 +78,12 @@ class Job(models.Model):
     @property
     def scratch(self) -> Path:
         """A folder for the present claim alone, removed when the claim ends."""
-        return scratch_folder() / f"{self.pk}-{self.claims}"
+        return stored_path(f"{SCRATCH}/{self.pk}-{self.claims}")
 
     @property
     def kept(self) -> Path:
         """A folder that outlasts a worker's death, removed when the job ends."""
-        return scratch_folder() / f"{self.pk}-kept"
+        return stored_path(f"{SCRATCH}/{self.pk}-kept")
 
     def tidy_if_ended(self) -> None:
         if not Job.objects.filter(pk=self.pk, status__in=ACTIVE).exists():

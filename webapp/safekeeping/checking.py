@@ -61,6 +61,18 @@ def record_checksums() -> int:
     return len(rows)
 
 
+class NewResults:
+    """For the scheduler, which must not walk through all results each time it looks."""
+
+    def __init__(self) -> None:
+        self.mark: int | None = None
+
+    def record_checksums(self) -> None:
+        if (mark := inventory.mark_of_results()) != self.mark:
+            record_checksums()
+            self.mark = mark
+
+
 def hash_of(path: Path) -> str | None:
     try:
         with path.open("rb") as file:

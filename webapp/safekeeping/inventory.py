@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Max
 
 from ml.cloud_removal.terms import FILLED, UNCERTAINTY
 from ml.training.card import CARD_FILE, WEIGHTS_FILE
 from webapp.core.archives import is_clutter
+from webapp.core.storage import SCRATCH
+from webapp.jobs.models import Job, Status
 from webapp.monitoring.frames import with_pictures
 from webapp.monitoring.models import Frame, VideoScan
 from webapp.safekeeping.models import Checksum
@@ -25,7 +28,7 @@ from webapp.weather import journal
 from webapp.weather.models import LogImport
 
 # Folders whose files no row owns: they are made again when needed, or belong to work in progress.
-PASSING = ("previews", "cache", "scratch", "uploads", BIN)
+PASSING = ("previews", "cache", SCRATCH, "uploads", BIN)
 # Their files are written first and their rows later. The others' appear in the transaction of their rows.
 WRITTEN_AHEAD = ("images", "frames", "weather-imports")
 FOLDERS = (*WRITTEN_AHEAD, "scenes", "models", "videos", "reconstructions", "experiments")
@@ -97,6 +100,18 @@ def results() -> Iterator[Owned]:
         yield from record.folder(f"reconstruction {pk}", folder, [FILLED, UNCERTAINTY])
     for pk, folder in Experiment.objects.values_list("pk", "folder").iterator():
         yield from record.folder(f"experiment {pk}", folder, [])
+
+
+def mark_of_results() -> int:
+    """Changes when `results` gains a file, and reads no folder to tell."""
+    newest = [
+        kind.objects.aggregate(last=Max("pk"))["last"]
+        for kind in (Scene, ModelVersion, Reconstruction, Experiment)
+    ]
+    # These add files to a row that is there already.
+    masks = Scene.objects.order_by("pk").values_list("mask", flat=True)
+    timings = Job.objects.filter(kind="speed_up", status=Status.SUCCEEDED)
+    return hash((*newest, *masks, timings.count(), VideoScan.objects.exclude(folder="").count()))
 
 
 def still_owned(files: Collection[Owned]) -> list[Owned]:

@@ -12,7 +12,7 @@ from webapp.jobs.models import Job, Status
 from webapp.monitoring import troubles
 from webapp.monitoring.models import Event
 from webapp.monitoring.states import states
-from webapp.samples.models import Tally
+from webapp.samples.models import Tally, undeleted
 from webapp.serving import status
 
 
@@ -44,9 +44,8 @@ class _Installation(Collector):
             yield GaugeMetricFamily(f"skysift_{name}", meaning, value)
         jobs = dict(Job.objects.order_by().values_list("status").annotate(Count("pk")))
         yield _by("status", "jobs", "All jobs", dict.fromkeys(Status.values, 0) | jobs)
-        yield _by(
-            "status", "samples", "Pictures", dict(Tally.objects.values_list("status").annotate(Sum("count")))
-        )
+        samples = Tally.objects.filter(undeleted()).values_list("status").annotate(Sum("count"))
+        yield _by("status", "samples", "Pictures", dict(samples))
         yield _by("state", "cameras", "Cameras", Counter(str(one.key) for one in states()))
 
 

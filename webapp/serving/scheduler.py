@@ -23,7 +23,7 @@ from webapp.monitoring.notices import tell_of_events
 from webapp.monitoring.retention import prune
 from webapp.monitoring.watchdog import Watchdog
 from webapp.probe.upkeep import refresh_probes
-from webapp.safekeeping.checking import record_checksums
+from webapp.safekeeping.checking import NewResults
 from webapp.safekeeping.purging import purge_deleted
 from webapp.samples.station_data import resume_changes
 from webapp.serving.watchers import LocalWatchers
@@ -49,7 +49,11 @@ def sole_right() -> Iterator[None]:
 def run(stop: threading.Event, *extra_duties: Duty) -> None:
     # In a thread of their own, so that no alarm waits for them.
     chores = [_every(30, prune), _every(600, refresh_statistics), _every(600, look_for_drift)]
-    chores += [_every(60, purge_deleted), _every(60, record_checksums), _every(30, resume_changes)]
+    chores += [
+        _every(60, purge_deleted),
+        _every(60, NewResults().record_checksums),
+        _every(30, resume_changes),
+    ]
     chores += [DemoCameras().send_frames] if settings.DEMO else []
     # And these wait for a broker that is down.
     dispatch = [_every(10, doubt_messages), send_waiting]

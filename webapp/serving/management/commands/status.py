@@ -18,19 +18,23 @@ class Command(commands.ReportingCommand):
         parser.add_argument(
             "--here",
             action="store_true",
-            help="Fail only if no worker or scheduler is alive on this machine.",
+            help="Tell only whether a worker or the scheduler is alive on this machine.",
         )
 
     def run(self, options: dict[str, Any]) -> dict[str, Any]:
-        report = status.report()
         if options["here"]:
             is_alive = Worker.objects.alive().filter(host=socket.gethostname()).exists()
             self.failure = None if is_alive else InputError("No worker is alive on this machine.")
-        elif report["problems"]:
+            return {"alive": is_alive}
+        report = status.report()
+        if report["problems"]:
             self.failure = InputError(" ".join(report["problems"]))
         return report
 
     def describe(self, result: dict[str, Any]) -> Iterator[str]:
+        if "alive" in result:
+            yield f"This machine: {'alive' if result['alive'] else 'silent'}"
+            return
         for one in result["workers"]:
             yield f"{one['name']}: {one['state']}, {one['device']}"
         for one in result["queues"]:
