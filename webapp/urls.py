@@ -15,6 +15,7 @@ from webapp.monitoring.api.deployments import DeploymentViewSet
 from webapp.monitoring.api.events import EventViewSet
 from webapp.monitoring.api.frames import FrameViewSet
 from webapp.monitoring.api.notices import ChannelViewSet, SilenceViewSet, TroubleViewSet
+from webapp.monitoring.api.versions import DeletableVersionViewSet
 from webapp.monitoring.api.videos import VideoViewSet
 from webapp.samples.api import DatasetViewSet, SampleViewSet, StationViewSet
 from webapp.satellite.api.experiments import ExperimentViewSet
@@ -24,7 +25,6 @@ from webapp.satellite.api.sites import SiteViewSet
 from webapp.serving import views
 from webapp.training.api.predictions import PredictionViewSet
 from webapp.training.api.runs import RunViewSet, StudyViewSet
-from webapp.training.api.versions import ModelVersionViewSet
 from webapp.weather.api import ReadingViewSet
 
 
@@ -49,7 +49,7 @@ api.register("readings", ReadingViewSet)
 api.register("runs", RunViewSet, basename="run")
 api.register("studies", StudyViewSet)
 api.register("jobs", JobViewSet)
-api.register("models", ModelVersionViewSet)
+api.register("models", DeletableVersionViewSet)
 api.register("predictions", PredictionViewSet)
 api.register("deployments", DeploymentViewSet)
 api.register("cameras", CameraViewSet)

@@ -24,7 +24,7 @@ ARGUMENTS = {
     **each("similar-samples sample-history", ["synthetic-skies", 1]),
     **each("edit-user job delete-dataset station sky-station event video edit-channel", [1]),
     **each("camera edit-camera tune-camera camera-token", [2]),
-    **each("model test-images compare-models try-model prediction leaks", [1]),
+    **each("model test-images compare-models try-model delete-model prediction leaks", [1]),
     **each("site edit-scene delete-scene reconstruction reconstruction-series experiment", [1]),
 }
 AFTER_A_FORM = ("preview-weather", "scene-import")

@@ -59,7 +59,7 @@ EXPECTED = {
     **routes("api:scene-references api:scene-ndvi api:scene-part", VIEWER, METEOROLOGIST),
     **routes("reconstruction-series experiment", VIEWER),
     **routes("scene-import edit-scene delete-scene", METEOROLOGIST),
-    **routes("fill-site upload-model time-model new-study", ADMIN),
+    **routes("fill-site upload-model time-model delete-model new-study", ADMIN),
     **routes("compare-models study", VIEWER),
     **routes("try-model leaks", METEOROLOGIST),
     **routes("api:study-list api:study-detail api:modelversion-compare api:modelversion-card", VIEWER, ADMIN),

@@ -3,7 +3,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
+from filelock import BaseFileLock, FileLock
 
 SCRATCH = "scratch"
 
@@ -43,3 +45,8 @@ def store_folder(folder: Path, name: str) -> None:
     destination = stored_path(name)
     destination.parent.mkdir(parents=True, exist_ok=True)
     folder.rename(destination)
+
+
+def backup_lock() -> BaseFileLock:
+    """Held while a backup is written, and by whoever removes files that one would miss."""
+    return FileLock(settings.DATA_DIR / "backup.lock")

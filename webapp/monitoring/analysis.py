@@ -66,6 +66,9 @@ class Analysis:
         # Before the outcomes, so that a failing model is known before its cameras look blind.
         self._beat()
         with transaction.atomic():
+            # A model may have been replaced and deleted meanwhile. Its successor then judges these frames.
+            if any(judge.is_deleted() for judge in by_task.values()):
+                return True
             update_each(Frame, frames, ["outcome", "confidence", "storm", "model_id"])
             days.add(frames)
             events = [event for frame in frames if (event := _follow(frame))]

@@ -36,6 +36,9 @@ class Judge:
     def model_id(self) -> int:
         return self.version.pk if self.version else STARTER
 
+    def is_deleted(self) -> bool:
+        return bool(self.version) and not ModelVersion.objects.filter(pk=self.model_id).exists()
+
     @property
     def network(self) -> NetworkEntry:
         return self.version.network if self.version else NETWORKS["ensemble"]

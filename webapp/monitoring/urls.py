@@ -1,6 +1,6 @@
 from django.urls import path
 
-from webapp.monitoring.views import boards, cameras, events, health, overview, setup, videos
+from webapp.monitoring.views import boards, cameras, events, health, overview, setup, versions, videos
 
 urlpatterns = [
     path("monitor/", overview.overview, name="monitor"),
@@ -21,6 +21,7 @@ urlpatterns = [
     path("monitor/live/videos/<int:pk>/", videos.video_detail, name="video"),
     path("models/starter/", health.starter, name="starter"),
     path("models/<int:pk>/deploy/", boards.deploy, name="deploy"),
+    path("models/<int:pk>/delete/", versions.delete, name="delete-model"),
     path("admin/cameras/", setup.camera_list, name="cameras"),
     path("admin/cameras/new/", setup.edit_camera, name="add-camera"),
     path("admin/cameras/<int:pk>/", setup.edit_camera, name="edit-camera"),

@@ -15,10 +15,10 @@ UPLOADED = "video"
 
 def launch_scan(file: File, user: User) -> VideoScan:
     """With the model that judges the cameras."""
-    name, model_id = printable(file.name or "video")[:250], judges()[SANDSTORM.key].model_id
+    name = printable(file.name or "video")[:250]
 
     def add_row(job: Job) -> None:
-        VideoScan.objects.create(name=name, job=job, model_id=model_id)
+        VideoScan.objects.create(name=name, job=job, model_id=judges()[SANDSTORM.key].model_id)
 
     job = queue.enqueue_with_files(
         queue.draft("scan_video", f"Scan {name}", {}, user), {UPLOADED: file}, add_row

@@ -19,7 +19,7 @@ from webapp import release
 from webapp.audit.models import Entry
 from webapp.audit.recorder import note_command
 from webapp.core.names import printable
-from webapp.core.storage import stored_path
+from webapp.core.storage import backup_lock, stored_path
 from webapp.jobs.models import Job, Status, Worker
 from webapp.jobs.queue import in_progress
 from webapp.monitoring.models import Frame, Keep
@@ -43,7 +43,11 @@ def back_up(path: Path, progress: Progress = silent) -> dict[str, Any]:
             f"The install in {settings.DATA_DIR} holds nothing to back up. "
             "Set SKYSIFT_DATA_DIR as it is for the server."
         )
-    with archive.writing(path) as writer, tempfile.TemporaryFile("w+", dir=path.parent) as listed:
+    with (
+        backup_lock(),
+        archive.writing(path) as writer,
+        tempfile.TemporaryFile("w+", dir=path.parent) as listed,
+    ):
         with ExitStack() as reading:
             # Undoing a weather import rewrites journals, which must match the rows.
             with one_at_a_time():
