@@ -7,6 +7,8 @@ from webapp.audit.recorder import note_command
 
 
 class Command(axes_reset_ip.Command):
+    help = "Lift the sign-in locks at some addresses."
+
     def handle(self, *args: Any, **options: Any) -> None:
         super().handle(*args, **options)
         note_command(
