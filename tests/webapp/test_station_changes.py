@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from ml.errors import InputError
 from tests.pictures import write_pictures
 from tests.webapp.helpers import give, import_log
+from webapp.core.database import in_portions
 from webapp.core.storage import stored_path
 from webapp.importing.images import Destination, import_folder
 from webapp.safekeeping.checking import check_files
@@ -140,6 +141,33 @@ def test_an_unfinished_change_shows_and_holds_back_runs_until_the_next_import_en
     import_log("time,temperature\n2024-05-01 11:00Z,30")
     assert stored() == [*MOVED[:3], (11, 30, None)]
     assert "is under way" not in meteorologist.get("/data/stations/1/").text
+
+
+@pytest.mark.parametrize("change", ["zone", "tolerance", "undo"])
+def test_a_picture_that_moves_to_another_station_meanwhile_keeps_its_time_and_weather(
+    change, pictures, small_portions, tmp_path, monkeypatch
+):
+    batch = import_log("time,temperature\n2024-05-01 11:30Z,1").batch
+    import_log("time,temperature\n2024-05-01 13:00Z,30", "Hotan")
+    station = Station.objects.get(name="Kashgar")
+    station.tolerance_minutes = 120
+    station_data.save_station(station, moves_times=False)
+
+    def move_after_first_portion(items):
+        for portion in in_portions(items):
+            yield portion
+            if len(items) == len(HOURS) and not Sample.objects.filter(station__name="Hotan"):
+                import_folder(tmp_path / "20240501_130000.jpg", Destination("skies", "sky", "Hotan", "UTC"))
+
+    for module in ("core.database", "samples.station_changes"):
+        monkeypatch.setattr(f"webapp.{module}.in_portions", move_after_first_portion)
+    if change == "undo":
+        station_data.undo_import(batch)
+    else:
+        station.timezone = "UTC+02:00" if change == "zone" else "UTC"
+        station_data.save_station(station, moves_times=True)
+    moved = Sample.objects.filter(station__name="Hotan")
+    assert list(moved.values_list("captured_at__hour", "reading__temperature_c")) == [(13, 30)]
 
 
 def test_a_change_that_could_not_end_does_not_begin(pictures):

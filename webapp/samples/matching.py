@@ -51,7 +51,7 @@ def read_clocks(station: Station, portions: Iterable[QuerySet[Sample]]) -> None:
     zone = zone_named(station.timezone)
     for portion in portions:
         with transaction.atomic():
-            samples = list(portion.only("clock", *MATCHED_FIELDS))
+            samples = _still_at(station, portion, "clock")
             for sample in samples:
                 sample.captured_at = to_utc(datetime.fromisoformat(sample.clock), zone)
             update_each(Sample, samples, ["captured_at"])
@@ -61,7 +61,12 @@ def read_clocks(station: Station, portions: Iterable[QuerySet[Sample]]) -> None:
 def _match_all(station: Station, samples: QuerySet[Sample], changed_readings: Collection[int] = ()) -> None:
     for portion in portions_of(samples):
         with transaction.atomic():
-            match(station, list(portion.only(*MATCHED_FIELDS)), changed_readings)
+            match(station, _still_at(station, portion), changed_readings)
+
+
+def _still_at(station: Station, portion: QuerySet[Sample], *more_fields: str) -> list[Sample]:
+    """An import may have moved some to another station since they were listed."""
+    return [one for one in portion.only(*MATCHED_FIELDS, *more_fields) if one.station_id == station.pk]
 
 
 def _readings_beside(station: Station, samples: Sequence[Sample]) -> list[tuple[datetime, int]]:

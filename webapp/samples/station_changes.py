@@ -83,7 +83,8 @@ def _take_off(entry: LogImport) -> int:
         empty = readings.emptied(station, part)
         bereft = Sample.objects.filter(reading__in=empty)
         for portion in portions_of(bereft):
-            _unmatch(portion)
+            # Some may have moved to another station since they were listed.
+            _unmatch(portion.filter(station=station))
         with transaction.atomic():
             # Any that have been matched meanwhile.
             _unmatch(bereft)
