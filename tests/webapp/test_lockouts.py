@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 from axes.models import AccessAttempt
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db.models import F
 from django.test import Client
 
@@ -144,3 +144,18 @@ def test_a_command_lifts_locks_and_is_recorded(command, name):
     assert sign_in(PASSWORD).status_code == 302
     entry = Entry.objects.first()
     assert (entry.request, str(entry)) == (f"skysift {command[0]}", f"deleted sign-in locks {name}")
+
+
+@pytest.mark.parametrize("address", ["2001:db8::7", "::ffff:192.0.2.1"])
+def test_a_lock_is_lifted_by_any_address_that_it_holds(address):
+    assert [sign_in(TYPO, REMOTE_ADDR=address).status_code for _ in range(5)][-1] == 429
+    call_command("axes_reset_ip", address)
+    assert sign_in(PASSWORD, REMOTE_ADDR=address).status_code == 302
+
+
+@pytest.mark.parametrize("text", ["duty", ""])
+def test_what_is_no_address_lifts_no_lock(text):
+    fail(5)
+    with pytest.raises(CommandError, match="is not an IP address"):
+        call_command("axes_reset_ip", text)
+    assert sign_in(PASSWORD).status_code == 429 and not Entry.objects.filter(action="deleted")

@@ -38,11 +38,16 @@ def counted_as(request: HttpRequest, credentials: dict[str, Any]) -> str:
 
 
 def counted_at(request: HttpRequest) -> str:
-    """Behind a proxy, waitress has put the browser's address here. One IPv6 subscriber has a whole /64."""
+    """Behind a proxy, waitress has put the browser's address here."""
     try:
-        address = ip_address(request.META.get("REMOTE_ADDR", ""))
+        return counted_address(request.META.get("REMOTE_ADDR", ""))
     except ValueError:
         return NO_ADDRESS
+
+
+def counted_address(text: str) -> str:
+    """One IPv6 subscriber has a whole /64."""
+    address = ip_address(text)
     if isinstance(address, IPv6Address) and not address.is_loopback:
         return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False).network_address)
     return str(address)
