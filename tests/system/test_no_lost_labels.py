@@ -59,6 +59,16 @@ def test_an_expired_sign_in(server, page):
     assert stored(server, page)[:4] == FIRST_THREE
 
 
+def test_a_waiting_label_is_refused_if_its_id_has_passed_to_another_picture(server, page):
+    page.context.set_offline(True)
+    page.keyboard.type("12")
+    expect(page.locator("#saving")).to_contain_text("2 unsaved")
+    manage(server.folder, "shell", "-c", "Sample.objects.filter(path='n000.jpg').update(sha256='0' * 64)")
+    page.context.set_offline(False)
+    assert stored(server, page)[:2] == ["", "altocumulus"]
+    expect(page.locator("#refusals")).to_contain_text("Was a backup restored since?")
+
+
 def test_a_killed_server_and_a_closed_page(server, start, page):
     page.keyboard.press("1")
     assert stored(server, page)[0] == "cumulus"

@@ -5,6 +5,7 @@ import pytest
 from tests.pictures import write_pictures
 from tests.webapp.helpers import give, undo
 from webapp.importing.images import Destination, import_folder
+from webapp.labeling.models import Label
 from webapp.samples.models import Sample
 
 
@@ -68,6 +69,15 @@ def test_a_waiting_label_is_not_credited_to_whoever_signed_in_since(meteorologis
     label, headers = {"sample": sample.pk, "label": "cirrus"}, {"X-Account": meteorologist.user.account_key}
     assert admin.post("/api/v1/labels/", label, headers=headers).status_code == 403
     assert meteorologist.post("/api/v1/labels/", label, headers=headers).status_code == 201
+
+
+def test_a_waiting_label_is_not_put_on_another_picture_that_has_its_id_now(meteorologist, sample):
+    label = {"sample": sample.pk, "label": "cirrus", "sha256": "0" * 64}
+    for address, body in (("labels", label), ("label-batches", {"labels": [label]})):
+        refusal = meteorologist.post(f"/api/v1/{address}/", body, "application/json")
+        assert refusal.status_code == 400 and "not the picture" in refusal.text
+    assert not Label.objects.exists()
+    assert meteorologist.post("/api/v1/labels/", label | {"sha256": sample.sha256}).status_code == 201
 
 
 def test_a_number_out_of_range_is_a_refusal(meteorologist):

@@ -11,13 +11,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from ml.errors import InputError
 from webapp.accounts.access import user_of
 from webapp.accounts.models import Role
 from webapp.core.api import IdField, validated
 from webapp.core.database import MAX_AT_ONCE
 from webapp.labeling import labels
 from webapp.labeling.models import Label
-from webapp.samples.models import undeleted
+from webapp.samples.models import Sample, undeleted
 
 
 class LabellerView(APIView):
@@ -32,6 +33,9 @@ class LabellerView(APIView):
 
 class BatchItemSerializer(serializers.Serializer):
     sample = IdField(source="sample_id")
+    sha256 = serializers.CharField(
+        default="", write_only=True, help_text="The sample's. The label is refused if it has another."
+    )
     label = serializers.CharField(  # type: ignore[assignment]
         help_text="A class key, or later, night, raindrops, glare or obstruction."
     )
@@ -59,7 +63,20 @@ class LabelSerializer(BatchItemSerializer):
     created_at = serializers.DateTimeField(read_only=True)
 
     def create(self, validated_data: dict[str, Any]) -> Label:
-        return labels.give(Label(**validated_data, author=user_of(self.context["request"])))
+        [label] = _drafts([validated_data], self.context["request"])
+        return labels.give(label)
+
+
+def _drafts(items: list[dict[str, Any]], request: Request) -> list[Label]:
+    """After a restore, an id may have passed to another picture than the one that a browser showed."""
+    meant = {(one["sample_id"], sha256) for one in items if (sha256 := one.pop("sha256"))}
+    held = dict(Sample.objects.filter(pk__in=[pk for pk, _ in meant]).values_list("pk", "sha256"))
+    for pk, sha256 in meant:
+        if held.get(pk, sha256) != sha256:
+            raise InputError(
+                f"Sample {pk} is not the picture that was labelled. Was a backup restored since?"
+            )
+    return [Label(**one, author=user_of(request)) for one in items]
 
 
 class LabelFilter(filters.FilterSet):
@@ -102,7 +119,7 @@ class BatchViewSet(LabellerView, viewsets.ViewSet):
     def create(self, request: Request) -> Response:
         """Label up to 2,000 samples in one action. All are stored, or none."""
         given = validated(BatchSerializer, request)
-        labels.give_batch([Label(**one, author=user_of(request)) for one in given["labels"]], given["uuid"])
+        labels.give_batch(_drafts(given["labels"], request), given["uuid"])
         return Response({"uuid": given["uuid"]}, status.HTTP_201_CREATED)
 
     @extend_schema(

@@ -77,6 +77,7 @@ def _described(picks: list[Pick], wish: Wish, now: datetime, is_blind: bool) -> 
     return [
         {
             "id": sample.pk,
+            "sha256": sample.sha256,
             "path": sample.path,
             "caption": sample.caption,
             "image": sample.picture_url,

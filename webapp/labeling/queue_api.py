@@ -45,7 +45,7 @@ class WishSerializer(serializers.Serializer):
 class TakenSerializer(serializers.Serializer):
     results = serializers.ListField(
         child=serializers.DictField(),
-        help_text="Each has id, path, image and label, and is_blind, suggestion and as_of to send back.",
+        help_text="Each has id, path, image and label. Send back its sha256, is_blind, suggestion and as_of.",
     )
     held = serializers.ListField(
         child=serializers.IntegerField(), allow_null=True, help_text="The visit's leases."

@@ -47,7 +47,7 @@ export async function take(count) {
   return fresh;
 }
 
-export const asLabel = (sample, label) => ({ sample: sample.id, label, is_blind: sample.is_blind, suggestion: sample.suggestion, as_of: sample.as_of });
+export const asLabel = (sample, label) => ({ sample: sample.id, sha256: sample.sha256, label, is_blind: sample.is_blind, suggestion: sample.suggestion, as_of: sample.as_of });
 
 export function setLabel(sample, verdict, isFinished = true) {
   if (isFinished) {
