@@ -1,20 +1,24 @@
 """The state of the installation, for the status page, /healthz, /metrics and the status command."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Exists, Min, OuterRef, Q
 from django.utils import timezone
 
 from webapp.celery import app
 from webapp.jobs.kinds import QUEUES
 from webapp.jobs.models import Job, Status, Worker
 from webapp.jobs.queue import in_progress
-from webapp.jobs.workers import SCHEDULER
+from webapp.jobs.workers import SCHEDULER, idle
+from webapp.monitoring import troubles
 from webapp.monitoring.retention import is_disk_low
+
+OVERDUE = timedelta(minutes=1)
 
 
 def report() -> dict[str, Any]:
@@ -75,6 +79,14 @@ def _broker_answers() -> bool:
     return True
 
 
+def _deaf_workers() -> Iterable[Worker]:
+    """Their beats go through the database, so they look alive even if no message reaches them."""
+    lately = timezone.now() - OVERDUE
+    overdue = Job.objects.ready().filter(queued_at__lt=lately)
+    between_jobs = Job.objects.filter(worker=OuterRef("name"), heartbeat_at__gt=lately)
+    return idle().filter(duty__in=overdue.values("queue")).exclude(Exists(between_jobs))
+
+
 def _problems(facts: dict[str, Any]) -> Iterator[str]:
     unserved = [one["name"] for one in facts["queues"] if not one["workers"]]
     if len(unserved) == len(QUEUES):
@@ -85,5 +97,10 @@ def _problems(facts: dict[str, Any]) -> Iterator[str]:
         yield "The scheduler is not running, so no camera is watched and no notice is sent."
     if not facts["broker"]["answers"]:
         yield "The broker cannot be reached, so jobs wait. Labelling goes on."
+    else:
+        for one in _deaf_workers():
+            yield f"Jobs wait although {one.name} is idle. Check that it reaches the same broker."
+    for trouble in troubles.present().filter(key__startswith="service"):
+        yield f"{trouble.title}. Monitor says more."
     if is_disk_low():
         yield "The disk is nearly full."

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.template.defaultfilters import filesizeformat
 
 from ml.errors import InputError
 from webapp.core import commands
@@ -39,4 +40,4 @@ class Command(commands.ReportingCommand):
             yield f"{one['name']}: {one['state']}, {one['device']}"
         for one in result["queues"]:
             yield "Queue {name}: {waiting} waiting, {running} running".format(**one)
-        yield f"Disk: {result['disk']['free_bytes'] / 1e9:,.1f} GB free"
+        yield f"Disk: {filesizeformat(result['disk']['free_bytes'])} free"
