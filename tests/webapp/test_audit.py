@@ -3,6 +3,7 @@
 import pytest
 from django.test import Client
 
+from tests.cameras import shot
 from tests.webapp.live.helpers import add_camera
 from webapp.accounts.models import Token, User
 from webapp.audit import recorder, rows
@@ -118,3 +119,19 @@ def test_only_the_rows_that_a_statement_names_are_read_around_it(admin, monkeypa
     admin.post(f"/api/v1/jobs/{jobs[1].pk}/cancel/")
     assert (trail(), read) == ([("admin", "changed", "job", "Job 1")], {jobs[1].pk})
     assert Entry.objects.get().changes == {"status": {"before": "queued", "after": "cancelled"}}
+
+
+def test_deleting_a_dataset_is_listed_as_a_deletion_under_its_own_name(admin, dataset):
+    admin.delete(f"/api/v1/datasets/{dataset.pk}/")
+    admin.post(f"/api/v1/datasets/{dataset.pk}/restore/")
+    assert trail() == [("admin", "deleted", "dataset", "frames"), ("admin", "changed", "dataset", "frames")]
+
+
+def test_pushes_with_an_admins_token_do_not_flood_the_trail(admin):
+    camera, reading = add_camera(), {"time_utc": "2024-05-01T10:00:00Z", "temperature_c": 20}
+    answers = [
+        admin.post(f"/api/v1/cameras/{camera.pk}/frames/", shot("storm"), "image/jpeg"),
+        admin.post(f"/api/v1/cameras/{camera.pk}/readings/", reading, JSON),
+        admin.post(f"/api/v1/stations/{camera.station_id}/readings/", reading, JSON),
+    ]
+    assert [one.status_code for one in answers] == [202, 200, 200] and trail() == []

@@ -19,6 +19,9 @@ from webapp.audit.recorder import Recorder
 from webapp.audit.rows import identity, rows_of, watched
 from webapp.core.names import printable
 
+# Instruments send these every few seconds, and would bury all else.
+PUSHES = ("camera-frames", "camera-readings", "station-readings")
+
 
 class AuditMiddleware:
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
@@ -34,8 +37,10 @@ class AuditMiddleware:
         route = request.resolver_match
         is_for_admins = route and role_to_write(route.func) == Role.ADMIN
         if route and is_for_admins and recorder.origin() and not recorder.has_written():
-            action = Entry.Action.REQUESTED if response.status_code < 400 else Entry.Action.REFUSED
-            recorder.write(action=action, **_object_of(route))
+            if response.status_code >= 400:
+                recorder.write(action=Entry.Action.REFUSED, **_object_of(route))
+            elif route.url_name not in PUSHES:
+                recorder.write(action=Entry.Action.REQUESTED, **_object_of(route))
         return response
 
 

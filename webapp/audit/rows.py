@@ -61,10 +61,11 @@ def difference(model: type[Model], pk: int, before: Row, after: Row) -> dict[str
         old, new = before.get(field.name), after.get(field.name)
         if old != new and (old not in field.empty_values or new not in field.empty_values):
             changes[field.name] = {"before": _shown(field, old), "after": _shown(field, new)}
-    action = (
-        Entry.Action.CHANGED if before and after else Entry.Action.CREATED if after else Entry.Action.DELETED
-    )
-    return {"action": action, "changes": changes, **identity(model, pk, after or before)}
+    # A dataset is deleted by a mark, so that it can be restored.
+    if not after or (after.get("deleted_at") and not before.get("deleted_at")):
+        return {"action": Entry.Action.DELETED, "changes": changes, **identity(model, pk, before)}
+    action = Entry.Action.CHANGED if before else Entry.Action.CREATED
+    return {"action": action, "changes": changes, **identity(model, pk, after)}
 
 
 def _shown(field: Any, value: Any) -> Any:
