@@ -11,7 +11,8 @@ RUN pip install --no-cache-dir --no-deps /source
 
 RUN useradd --uid 10001 --create-home skysift && install -d -o skysift -g skysift -m 700 /data /home/skysift/.cache
 USER 10001
-WORKDIR /home/skysift
+# Not writable, so that no backup is left in a container that is about to be removed.
+WORKDIR /
 ENV SKYSIFT_DATA_DIR=/data PYTHONUNBUFFERED=1
 ENTRYPOINT ["skysift"]
 CMD ["--help"]

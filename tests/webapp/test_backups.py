@@ -214,9 +214,9 @@ def test_a_backup_is_private_whole_or_absent_and_overwrites_nothing(dataset, fol
     assert not list(folder.iterdir())
     back_up(folder / "a.tar")
     assert (folder / "a.tar").stat().st_mode & 0o777 == 0o600
-    for path, cause in ((folder / "a.tar", "exists already"), (folder / "no/a.tar", "no folder")):
+    for name, cause in {"a.tar": "exists already", "no/a.tar": "no folder", "unmounted": "no folder"}.items():
         with pytest.raises(InputError, match=cause):
-            back_up(path)
+            back_up(folder / name)
     with pytest.raises(InputError, match="holds data already"):
         restore(folder / "a.tar")
 

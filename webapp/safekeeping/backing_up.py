@@ -78,6 +78,9 @@ def _destination(path: Path) -> Path:
         path /= f"skysift-{timezone.now():%Y%m%dT%H%M%S}Z.tar"
     if path.exists():
         raise InputError(f"{path} exists already. Choose another name, or give a folder.")
+    # Or a folder whose disk is not mounted would become a file.
+    if path.suffix != ".tar":
+        raise InputError(f"There is no folder {path}. Make it, or give a file's name that ends in .tar.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}.")
     if path.is_relative_to(settings.MEDIA_ROOT):
