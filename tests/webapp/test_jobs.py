@@ -160,6 +160,17 @@ def test_a_job_waits_for_its_parts_and_cancelling_it_cancels_them(launch, admin)
     assert second.cancel_requested
 
 
+def test_the_time_that_a_job_took_includes_its_parts(launch):
+    whole = launch()
+    with pytest.raises(Stopped):
+        Claim.take(whole.pk, "worker").spread([queue.draft("publish", "part", {})])
+    run_handler(Claim.take(whole.parts.get().pk, "worker"))
+    whole.parts.update(started_at=whole.created_at - timedelta(minutes=5))
+    with Claim.take(whole.pk, "worker").finishing():
+        pass
+    assert state(whole) == "succeeded" and Job.objects.get(pk=whole.pk).seconds_taken > 300
+
+
 def test_only_an_idle_worker_casts_doubt_on_a_message(launch):
     running, waiting = launch(), launch()
     Claim.take(running.pk, "busy")

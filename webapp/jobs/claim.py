@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
 from django.utils import timezone
 
 from ml.progress import Progress, Step, silent
@@ -72,8 +72,10 @@ class Claim:
     def finishing(self) -> Iterator[dict[str, Any]]:
         """Publish results inside this block: they are stored with the job's success, or not at all."""
         with transaction.atomic():
+            # The time that it took includes that of its parts.
+            began = self.job.parts.aggregate(first=Min("started_at"))["first"] or self.job.started_at
             if not self.wanted.update(
-                status=Status.SUCCEEDED, fraction=1, stage="", finished_at=timezone.now()
+                status=Status.SUCCEEDED, fraction=1, stage="", started_at=began, finished_at=timezone.now()
             ):
                 raise Stopped
             result: dict[str, Any] = {}
