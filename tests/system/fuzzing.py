@@ -9,7 +9,7 @@ from urllib.request import Request, urlopen
 from tests.cameras import shot
 from tests.pictures import write_classes
 
-# Left out: whatever takes an address or a folder, contacts one, or starts a job.
+# Left out: whatever takes an address or a folder, or contacts one.
 HARMLESS_WRITES = {
     *("cameras_frames_create", "cameras_readings_create", "cameras_token_create", "datasets_partial_update"),
     *("events_act_create", "frames_label_create", "jobs_cancel_create", "queue_create"),
@@ -18,6 +18,13 @@ HARMLESS_WRITES = {
     *("scenes_update", "scenes_partial_update", "silences_create", "silences_destroy"),
     *("stations_create", "stations_partial_update", "stations_readings_create"),
     *("users_create", "users_partial_update", "weather_imports_undo_create"),
+}
+# For a server without workers, and a run of their own, as they remove what the others need.
+HEAVY_WRITES = {
+    *("deployments_create", "experiments_create", "reconstructions_create", "runs_create", "studies_create"),
+    *("models_create", "models_predict_create", "models_time_create", "videos_create"),
+    *("scenes_create", "sites_fill_create", "datasets_restore_create"),
+    *("cameras_destroy", "channels_destroy", "datasets_destroy", "models_destroy", "scenes_destroy"),
 }
 # So that requests get past the look-up, to the data that `fill` makes.
 EXAMPLES = {"id": 1, "sample": 1, "camera": 1, "dataset": "frames", "station": "Kashgar", "label": "other"}
@@ -68,8 +75,8 @@ def harmless_schema(api, writes):
             if method == "get" or one["operationId"] in writes
         }
     # Always the second account, or the fuzzer could switch its own off.
-    edit_user = paths["/api/v1/users/{id}/"].pop("patch")
-    paths["/api/v1/users/2/"] = {"patch": edit_user | {"parameters": []}}
+    if edit_user := paths["/api/v1/users/{id}/"].pop("patch", None):
+        paths["/api/v1/users/2/"] = {"patch": edit_user | {"parameters": []}}
     parameters = [
         (parameter["name"], parameter["schema"])
         for operations in paths.values()
