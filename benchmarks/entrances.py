@@ -6,6 +6,7 @@ Each has an empty data folder of its own. A time runs from the first step until 
 """
 
 import tempfile
+import time
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -156,7 +157,8 @@ def compare(scratch: Path, page: Page, photos: int, rows: int, pictures: int, si
             entrance = kind(server, page)
             for name, (title, given) in works.items():
                 print(f"{kind.__name__}, {title}: {seconds(partial(getattr(entrance, name), given)):.1f} s")
-            print(f"  The web process: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
+            time.sleep(10)
+            print(f"  Idle web process: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
         finally:
             server.stop()
 

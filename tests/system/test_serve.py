@@ -1,7 +1,9 @@
 import json
 import signal
+from datetime import datetime, timedelta
 from urllib.request import urlopen
 
+import httpx
 import psutil
 import pytest
 
@@ -45,6 +47,25 @@ def test_an_idle_web_process_has_loaded_no_heavy_library(start):
     assert urlopen(server.url).url.endswith("/accounts/login/?next=/")
     loaded = " ".join(one.path for one in psutil.Process(server.process.pid).memory_maps())
     assert [name for name in ("rasterio", "scipy", "pandas", "psycopg") if f"/{name}" in loaded] == []
+
+
+def test_the_web_process_gives_back_the_memory_of_a_large_import(start):
+    def resident():
+        return psutil.Process(server.process.pid).memory_info().rss
+
+    def upload(rows):
+        times = (datetime(2020, 1, 1) + timedelta(minutes=row) for row in range(rows))
+        log = "time,temperature,humidity\n" + "".join(f"{time},20.5,40\n" for time in times)
+        fields, address = {"station": "Roof", "timezone": "UTC"}, f"{server.url}/api/v1/imports/weather/"
+        headers, files = {"Authorization": f"Bearer {token}"}, {"file": ("log.csv", log.encode())}
+        httpx.post(address, data=fields, files=files, headers=headers, timeout=120).raise_for_status()
+
+    server = start()
+    token = Api(server).token
+    upload(10)
+    before = resident()
+    upload(300_000)
+    wait_for(lambda: resident() < before + 85e6, seconds=30)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name)

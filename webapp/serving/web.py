@@ -11,6 +11,7 @@ from waitress import create_server
 
 from ml.errors import InputError
 from webapp.accounts.users import FIRST_ADMIN, create_first_admin
+from webapp.serving.memory import keep_lean
 
 EVERYWHERE = "0.0.0.0"
 MAX_UPLOAD_BYTES = 8 * 2**30
@@ -27,6 +28,7 @@ def serving(host: str, port: int) -> Iterator[str]:
     # Imported late, so that --help does not wait for the static files to be indexed.
     from webapp.wsgi import application
 
+    keep_lean()
     # Suggestions are tiny products, which extra threads only delay when the cores are busy.
     threadpool_limits(1, "blas")
     try:
