@@ -9,6 +9,7 @@ import tempfile
 import time
 from datetime import date
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.importing import write_log
 from benchmarks.interfaces import command, seconds, write_photos
-from ml.streams import batched
 from ml.synthetic.satellite import write_series
 from tests.pictures import write_classes
 from tests.system.server import Api, Server, launch_browser, sign_in, wait_for

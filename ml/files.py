@@ -2,6 +2,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ml.errors import InputError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -12,3 +14,15 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def unzipping(refusal: str) -> Iterator[None]:
+    """Damage becomes `refusal`. Each method of packing has errors of its own, with no common base."""
+    try:
+        yield
+    except Exception as error:
+        # A full disk has a number, and damaged bzip2 has none.
+        if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
+            raise
+        raise InputError(refusal) from error

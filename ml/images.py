@@ -36,7 +36,7 @@ def decode(source: Path | IO[bytes], min_side: int | None = None) -> Image.Image
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
             return _decode(file, min_side)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except UnidentifiedImageError:
         raise InputError("Not a JPEG, PNG, WebP, GIF, BMP or TIFF picture.") from None

@@ -144,7 +144,7 @@ def open_video(path: Path) -> Iterator[Video]:
     with path.open("rb") as file:
         try:
             container = av.open(file, "r", container_options={"format_whitelist": FORMATS})
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             raise InputError(NOT_A_VIDEO) from None
         with container:
             if not container.streams.video:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from csp.constants import NONE, SELF, UNSAFE_INLINE
+from django.utils.csp import CSP
 from environ import Env
 from platformdirs import user_cache_path
 
@@ -47,14 +47,12 @@ SECURE_HSTS_SECONDS = 180 * 24 * 3600 * IS_BEHIND_PROXY
 SECURE_SSL_HOST = _public.netloc
 SECURE_REDIRECT_EXEMPT = ["^healthz$"]
 _tile_hosts = re.findall(r"^https?://[\w.:-]+", MAP_TILES)
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        **{name: [NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
-        **{name: [SELF] for name in ("script-src", "connect-src", "form-action")},
-        # Plotly writes its own style sheets into the page.
-        "style-src": [SELF, UNSAFE_INLINE],
-        "img-src": [SELF, "data:", "blob:", *_tile_hosts],
-    }
+SECURE_CSP = {
+    **{name: [CSP.NONE] for name in ("default-src", "base-uri", "frame-ancestors")},
+    **{name: [CSP.SELF] for name in ("script-src", "connect-src", "form-action")},
+    # Plotly writes its own style sheets into the page.
+    "style-src": [CSP.SELF, CSP.UNSAFE_INLINE],
+    "img-src": [CSP.SELF, "data:", "blob:", *_tile_hosts],
 }
 
 INSTALLED_APPS = [
@@ -67,7 +65,6 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
-    "csp",
     "django_filters",
     "django_htmx",
     "drf_spectacular",
@@ -90,7 +87,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "webapp.core.outages.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

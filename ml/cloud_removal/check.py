@@ -37,7 +37,7 @@ def check_method(
     if not gaps.any():
         return None
     numbers = random.choice(len(gaps), min(MAX_CROPS, int((gaps > 0).sum())), False, gaps / gaps.sum())
-    for done, number in enumerate(numbers):
+    for done, number in enumerate(numbers.tolist()):
         window = source.read(survey.places[number].window)
         usable = survey.tallies[number].trainable(MIN_PIXELS)
         tile = clearest_crop(window, window.clear & (window.patterns & usable > 0), CROP_SIDE)

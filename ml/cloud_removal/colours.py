@@ -31,7 +31,7 @@ class Colours:
     infrared: int | None
 
     @classmethod
-    def of(cls, bands: Bands) -> "Colours":
+    def of(cls, bands: Bands) -> Colours:
         """By description, else by colour tag, else by position."""
         labels, tags = bands.labels["descriptions"], bands.labels.get("colorinterp")
         if tags and not any(map(band_named, labels)):
@@ -39,7 +39,7 @@ class Colours:
         return cls.named([labels[band] for band in bands.spectral])
 
     @classmethod
-    def named(cls, labels: Sequence[str | None]) -> "Colours":
+    def named(cls, labels: Sequence[str | None]) -> Colours:
         names = list(map(band_named, labels))
         red, green, blue, infrared = BY_COUNT.get(len(names), USUAL)
         if not any(names):

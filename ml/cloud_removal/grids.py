@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from rasterio import Affine, transform, warp, windows
+from affine import Affine
+from rasterio import transform, warp, windows
 from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
@@ -43,15 +44,15 @@ class Grid:
     def tiles(self, side: int = TILE_SIDE) -> list[Window]:
         return windows.subdivide(self.whole, side, side)
 
-    def part(self, window: Window) -> "Grid":
+    def part(self, window: Window) -> Grid:
         return Grid(self.crs, windows.transform(window, self.transform), window.width, window.height)
 
-    def reduced(self, longest_side: int) -> "Grid":
+    def reduced(self, longest_side: int) -> Grid:
         """The same ground in pixels that fit within `longest_side`. A small grid keeps its own."""
         factor = min(1, longest_side / max(self.shape))
         height, width = (max(1, round(side * factor)) for side in self.shape)
         return Grid(
-            self.crs, self.transform * Affine.scale(self.width / width, self.height / height), width, height
+            self.crs, self.transform @ Affine.scale(self.width / width, self.height / height), width, height
         )
 
     def padded(self, window: Window, margin: int) -> Window:
@@ -61,7 +62,7 @@ class Grid:
             self.whole
         )
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         """Whether the two have the same pixels, to a thousandth of a pixel."""
         if (self.crs, self.width, self.height) != (other.crs, other.width, other.height):
             return False
@@ -69,12 +70,12 @@ class Grid:
         xs, ys = transform.xy(other.transform, *corners, offset="ul")
         return np.allclose(transform.rowcol(self.transform, xs, ys, op=float), corners, rtol=0, atol=1e-3)
 
-    def locate(self, other: "Grid", rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    def locate(self, other: Grid, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Fractional (row, column) on this grid, shape (2, n), of pixel centres of `other`."""
         xs, ys = warp.transform(other.crs, self.crs, *transform.xy(other.transform, rows, columns))
         return np.array(transform.rowcol(self.transform, xs, ys, op=float))
 
-    def footprint(self, other: "Grid") -> Window | None:
+    def footprint(self, other: Grid) -> Window | None:
         """The window of this grid that `other` lies over, or None if they are apart."""
         bounds = transform.array_bounds(other.height, other.width, other.transform)
         west, south, east, north = bounds = warp.transform_bounds(other.crs, self.crs, *bounds)
@@ -131,10 +132,10 @@ class Layer:
     read: Callable[[Window], np.ndarray]
 
     @classmethod
-    def of(cls, grid: Grid, values: np.ndarray) -> "Layer":
+    def of(cls, grid: Grid, values: np.ndarray) -> Layer:
         return cls(grid, len(values), lambda window: values[:, *window.toslices()])
 
-    def on(self, grid: Grid, resampling: Resampling) -> "Layer":
+    def on(self, grid: Grid, resampling: Resampling) -> Layer:
         """The same values on another grid. NaN takes no part in the resampling."""
         if self.grid.matches(grid):
             return self

@@ -1,7 +1,5 @@
 """The table of cloud removal methods. It names their code, so reading it does not import torch or GDAL."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, Protocol

@@ -75,7 +75,7 @@ class SceneReader:
         np.copyto(values, np.nan, where=self.masked(window))
         return values
 
-    def on(self, target: "SceneReader") -> Layer:
+    def on(self, target: SceneReader) -> Layer:
         """The clear values on the target's grid. Masking comes first, so no cloud bleeds into them."""
         if not overlaps(self.grid, target.grid, f"{self.name} and {target.name}"):
             raise InputError(

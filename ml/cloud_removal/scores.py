@@ -21,7 +21,7 @@ class Comparison:
     @classmethod
     def under(
         cls, holes: np.ndarray, truth: np.ndarray, mean: np.ndarray, deviation: np.ndarray
-    ) -> "Comparison":
+    ) -> Comparison:
         """From pictures (bands, rows, columns). Only `holes` are read from `mean` and `deviation`."""
         # Real gaps have no truth. They take the same value in both pictures.
         whole = np.where(np.isnan(truth), np.nanmean(truth, axis=(1, 2), keepdims=True), truth)

@@ -37,17 +37,17 @@ class Tile:
     def patterns(self) -> np.ndarray:
         return patterns_of(self.references)
 
-    def keeping(self, pattern: int) -> "Tile":
+    def keeping(self, pattern: int) -> Tile:
         return Tile(self.target, [self.references[number] for number in members(pattern)])
 
     def inputs(self, pixels: np.ndarray) -> np.ndarray:
         """(pixels, features): every band of every reference."""
         return columns(self.references, pixels)
 
-    def hiding(self, holes: np.ndarray) -> "Tile":
+    def hiding(self, holes: np.ndarray) -> Tile:
         return Tile(np.where(holes, np.float32(np.nan), self.target), self.references)
 
-    def read(self, window: Window) -> "Tile":
+    def read(self, window: Window) -> Tile:
         target, *references = (one[:, *window.toslices()] for one in (self.target, *self.references))
         return Tile(target, references)
 

@@ -29,7 +29,7 @@ class Tally:
     gaps: Counter[int] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, tile: Tile, part: tuple[slice, ...] = ()) -> "Tally":
+    def of(cls, tile: Tile, part: tuple[slice, ...] = ()) -> Tally:
         clear, patterns = tile.clear[part], tile.patterns[part]
         return cls(_count(patterns[clear]), _count(patterns[~clear]))
 

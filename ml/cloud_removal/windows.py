@@ -30,13 +30,13 @@ class Fill(NamedTuple):
     deviation: np.ndarray
 
     @classmethod
-    def of(cls, window: Window, filled: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> "Fill":
+    def of(cls, window: Window, filled: np.ndarray, mean: np.ndarray, deviation: np.ndarray) -> Fill:
         rows, columns = np.nonzero(filled)
         places = (np.asarray(one, np.int32) for one in (rows + window.row_off, columns + window.col_off))
         return cls(*places, *(np.ascontiguousarray(one, np.float32) for one in (mean, deviation)))
 
     @classmethod
-    def joined(cls, fills: Iterable["Fill"], bands: int) -> "Fill":
+    def joined(cls, fills: Iterable[Fill], bands: int) -> Fill:
         empty = cls(*np.zeros((2, 0), np.int32), *np.zeros((2, bands, 0), np.float32))
         return cls(*(np.concatenate(parts, axis=-1) for parts in zip(empty, *fills, strict=True)))
 

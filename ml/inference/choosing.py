@@ -3,6 +3,7 @@
 import timeit
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from ml.inference.export import Batch, export, quantise
 from ml.machine import VNNI, processor_flags
 from ml.networks.catalog import NETWORKS, Recipe
 from ml.progress import Progress, Step, within
-from ml.streams import batched
 from ml.training.card import Card
 from ml.training.examples import Example
 from ml.training.pixels import camera_copies, read_centre

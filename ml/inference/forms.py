@@ -42,7 +42,7 @@ def runs_here(name: str, folder: Path) -> bool:
     return has_file and (name not in NEEDED_FLAGS or bool(NEEDED_FLAGS[name] & processor_flags()))
 
 
-def open_form(name: str, folder: Path, load: Callable[[], "Trained"]) -> Run:
+def open_form(name: str, folder: Path, load: Callable[[], Trained]) -> Run:
     """An ONNX form never calls `load`, so it starts without torch."""
     if name in ONNX_FILES:
         return _session(folder / ONNX_FILES[name])

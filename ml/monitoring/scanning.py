@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,6 @@ from ml.inference.forms import BATCH
 from ml.monitoring.events import Collector, Episode, Rule, Tracker
 from ml.monitoring.sight import BLOCKED, blindness, is_blocked
 from ml.progress import Progress, Step, silent
-from ml.streams import batched
 from ml.training.model import Model
 from ml.video import Video, open_video
 

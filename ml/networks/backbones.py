@@ -57,7 +57,7 @@ def load_weights(backbone: nn.Module, name: str, folder: Path | None) -> None:
         backbone.load_state_dict({key: weights[key] for key in backbone.state_dict()})
     except FileNotFoundError:
         raise _unavailable(name, f"{path} does not exist") from None
-    except (OSError, SafetensorError, KeyError, RuntimeError):
+    except OSError, SafetensorError, KeyError, RuntimeError:
         raise _unavailable(name, f"{path} is damaged or holds another model") from None
 
 

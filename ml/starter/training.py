@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from ml.progress import Progress, Step
 from ml.starter.card import HEAD_FILE, MEASURED_FILE
 from ml.starter.model import RECIPE, Starter
 from ml.starter.views import views_of
-from ml.streams import ahead, batched
+from ml.streams import ahead
 from ml.training.copies import Thumbprints, thumbprint
 from ml.training.data import to_images
 from ml.training.evaluation import evaluate

@@ -96,7 +96,7 @@ class SkyCamera:
         return (self.x * cos - self.y * sin) * stretch, (self.x * sin + self.y * cos) * stretch
 
     def _anywhere(self, texture: np.ndarray) -> np.ndarray:
-        return np.roll(texture, self.rng.integers(TEXTURE_SIZE, size=2), axis=(0, 1))
+        return np.roll(texture, self.rng.integers(TEXTURE_SIZE, size=2).tolist(), axis=(0, 1))
 
     def _cumulus(self) -> Layer:
         x, y = self._deck(185)

@@ -35,7 +35,7 @@ class Street:
             ridge = distance * (distance / 200_000 + 0.012 * fractal(rng, 256, 120, 2.1)[0])
             outline = [(x * distance, y) for x, y in zip(np.linspace(-1, 1, 256), ridge.clip(0), strict=True)]
             self._face([(-distance, 0), *outline, (distance, 0)], distance, tint)
-        for z in np.geomspace(1100, 110, 90):
+        for z in np.geomspace(1100, 110, 90).tolist():
             side = -1 if z < 450 else rng.choice((-1, 1))
             storeys = int(rng.integers(1, 4) + rng.random() ** 5 * z / 40)
             self._building(side * (34 + rng.uniform(0, 0.7 if side < 0 else 0.15) * z), z, storeys, rng)

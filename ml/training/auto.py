@@ -60,7 +60,7 @@ class Trial(NamedTuple):
     finishing_seconds: float
     row: dict[str, Any]
 
-    def beats(self, earlier: "Trial") -> bool:
+    def beats(self, earlier: Trial) -> bool:
         """More members help more often than not, but by too little for a small validation set to show."""
         if self.learnt.card.network == earlier.learnt.card.network == "ensemble":
             return not is_clearly_lower(earlier.losses, self.losses, self.groups)

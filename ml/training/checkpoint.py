@@ -60,7 +60,7 @@ class Checkpoint:
         """A file that a power cut has damaged counts as none."""
         try:
             parts = unflattened(load_file(self.path))
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return
         with safe_open(self.path, "pt") as file:
             self.curve = json.loads(file.metadata()["curve"])

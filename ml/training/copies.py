@@ -5,11 +5,10 @@ A copy may be resized, recompressed, brightened, mirrored, or cropped by up to a
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import batched
 
 import numpy as np
 from PIL import Image
-
-from ml.streams import batched
 
 SIDE = 32
 BLOCK_CELLS = 8_000_000
@@ -46,7 +45,8 @@ class Thumbprints:
         others = np.asarray(among, int)
         families = np.arange(len(self.greys)) if families is None else families
         patterns, mirrored = self.patterns[others].T, self.mirrored[others].T
-        for block in batched(rows if len(others) else [], max(BLOCK_CELLS // max(len(others), 1), 1)):
+        size = max(BLOCK_CELLS // max(len(others), 1), 1)
+        for block in map(list, batched(rows if len(others) else [], size)):
             likeness = np.maximum(self.patterns[block] @ patterns, self.patterns[block] @ mirrored)
             likeness[families[block, None] == families[others]] = -1
             for row, candidates in zip(block, likeness, strict=True):

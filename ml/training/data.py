@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ml.machine import cores
 from ml.networks.base import FrozenParts, Network, as_images
 from ml.networks.catalog import Recipe
 from ml.progress import Progress, Step
-from ml.streams import ahead, batched
+from ml.streams import ahead
 from ml.training.cache import STORED_AS, EncodingCache
 from ml.training.examples import Example
 from ml.training.pixels import augment, centre_crop, read_centre, read_pixels
@@ -35,7 +36,7 @@ def named_parts(network: Network, recipe: Recipe) -> FrozenParts:
 class Lookup(NamedTuple):
     """What the cache held of a batch, by part of the network, and the parts that must still see it."""
 
-    batch: list[Example]
+    batch: Sequence[Example]
     found: dict[str, list[np.ndarray | None]]
     missing: list[str]
 
@@ -65,7 +66,7 @@ class TrainingData:
     def _encodings(self, cache: EncodingCache) -> Iterator[np.ndarray]:
         parts = named_parts(self.network, self.recipe)
 
-        def look_up(batch: list[Example]) -> Lookup:
+        def look_up(batch: Sequence[Example]) -> Lookup:
             found = {name: [cache.get(name, one) for one in batch] for name in parts}
             wanted = [row for row, one in enumerate(batch) if one.encoding is None]
             return Lookup(

@@ -166,7 +166,7 @@ def memory_as_input_error() -> Iterator[None]:
     """So that one plan which is too large costs only itself."""
     try:
         yield
-    except (torch.OutOfMemoryError, MemoryError):
+    except torch.OutOfMemoryError, MemoryError:
         raise InputError("It needs more memory than this machine has.") from None
 
 

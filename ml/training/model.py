@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +13,7 @@ from ml.images import squeezed
 from ml.inference import forms
 from ml.machine import cores
 from ml.networks.catalog import Recipe
-from ml.streams import ahead, batched
+from ml.streams import ahead
 from ml.training.card import Card
 from ml.training.examples import Example, Prediction, Weather
 from ml.training.pixels import centre_crop, read_centre
@@ -35,7 +36,7 @@ class Model:
         """In the fastest form that passed its check and runs here, unless `form` names another."""
         card = Card.load(folder)
 
-        def in_torch() -> "Trained":
+        def in_torch() -> Trained:
             from ml.training.trained import Trained
 
             return Trained.load(folder, card)
@@ -53,7 +54,7 @@ class Model:
     def predict(self, examples: Iterable[Example]) -> Iterator[Prediction]:
         recipe = self.recipe
 
-        def read(batch: list[Example]) -> list[Seen]:
+        def read(batch: Iterable[Example]) -> list[Seen]:
             return [(read_centre(one, recipe), one.weather) for one in batch]
 
         for batch in ahead(read, batched(examples, forms.BATCH), cores()):

@@ -93,7 +93,7 @@ def test_the_probe_suggests_orders_and_doubts(learnt, meteorologist):
             "" if one["id"] in reserved else truth(one) for one in served
         ]
     runs = [truth(one) for one in take(meteorologist, source="similarity", count=60)]
-    assert sum(map(str.__ne__, runs, runs[1:])) <= 2
+    assert sum(map(str.__ne__, runs, runs[1:], strict=False)) <= 2
 
 
 def test_new_labels_refit_and_train_without_embedding_again(

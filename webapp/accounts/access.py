@@ -1,7 +1,7 @@
 """Who may open which page. A page that names no role is for admins."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -16,10 +16,8 @@ from rest_framework.views import APIView
 from webapp.accounts.models import Role, User
 from webapp.accounts.permissions import named_role
 
-View = TypeVar("View", bound=Callable[..., Any])
 
-
-def requires(role: Role | None) -> Callable[[View], View]:
+def requires[View: Callable[..., Any]](role: Role | None) -> Callable[[View], View]:
     def mark(view: View) -> View:
         view.required_role = role  # type: ignore[attr-defined]
         return view

@@ -22,7 +22,7 @@ class Role(models.TextChoices):
 class UserManager(auth.UserManager["User"]):
     def create_superuser(
         self, username: str, email: str | None = None, password: str | None = None, **fields: Any
-    ) -> "User":
+    ) -> User:
         return super().create_superuser(username, email, password, **fields | {"role": Role.ADMIN})
 
 

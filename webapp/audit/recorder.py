@@ -18,7 +18,7 @@ from webapp.audit.rows import difference, rows_of, watched
 
 ALTERED_TABLE = re.compile(r'(?:UPDATE|DELETE FROM) "?(\w+)')
 
-_current: ContextVar["Recorder | None"] = ContextVar("recorder", default=None)
+_current: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 
 
 class Recorder:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain, pairwise
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
@@ -16,19 +16,16 @@ MAX_AT_ONCE = 2000
 # A writer that waits for SQLite looks only ten times a second, so a shorter pause may pass it by.
 TURN_SECONDS, PAUSE_SECONDS = 0.4, 0.12
 
-Item = TypeVar("Item")
-Row = TypeVar("Row", bound=models.Model)
-
 
 def is_sqlite() -> bool:
     return connection.vendor == "sqlite"
 
 
-def in_portions(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+def in_portions[Item](items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     return (items[start : start + MAX_AT_ONCE] for start in range(0, len(items), MAX_AT_ONCE))
 
 
-def in_turns(steps: Iterable[Item]) -> Iterator[Item]:
+def in_turns[Item](steps: Iterable[Item]) -> Iterator[Item]:
     """For a loop of transactions, which would starve other writers. PostgreSQL queues them by itself."""
     began = time.monotonic()
     for step in steps:
@@ -38,7 +35,7 @@ def in_turns(steps: Iterable[Item]) -> Iterator[Item]:
         yield step
 
 
-def portions_of(rows: models.QuerySet[Row]) -> Iterator[models.QuerySet[Row]]:
+def portions_of[Row: models.Model](rows: models.QuerySet[Row]) -> Iterator[models.QuerySet[Row]]:
     """Those that it has now, in turns of one short transaction each."""
     for ids in in_turns(in_portions(list(rows.order_by("pk").values_list("pk", flat=True)))):
         yield rows.model._default_manager.filter(pk__in=ids)
@@ -74,7 +71,7 @@ def upsert(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], on
         cursor.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM incoming {on_conflict}")
 
 
-def spread_over_time(
+def spread_over_time[Row: models.Model](
     rows: models.QuerySet[Row], field: str, start: datetime, end: datetime, most: int
 ) -> list[Row]:
     """All in the span, in order, or if there are too many, the first in each of `most` even parts.

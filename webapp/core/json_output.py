@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
-
-from ml.streams import batched
 
 
 @dataclass

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from itertools import batched
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -13,7 +14,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ml.errors import InputError
-from ml.streams import batched
 from webapp.accounts.models import User
 from webapp.core.csv_files import as_text, csv_bytes, heading_row
 from webapp.core.storage import stored_path

@@ -5,6 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import batched
 from pathlib import Path
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from django.db.models import F
 from ml.errors import InputError
 from ml.machine import cores
 from ml.progress import Progress, Step, silent
-from ml.streams import ahead, batched
+from ml.streams import ahead
 from ml.tasks import TASKS
 from webapp.accounts.models import User
 from webapp.core.archives import is_clutter
@@ -109,7 +110,7 @@ def import_images(
 
     examined = ahead(importer.examiner.examine, pictures(), min(cores(), MAX_DECODERS))
     for batch in batched(ahead(stored, examined, WRITERS), BATCH):
-        importer.add(batch)
+        importer.add(list(batch))
     for file in tables:
         importer.add_table(file)
     refresh_statistics()

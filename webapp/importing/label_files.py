@@ -54,7 +54,7 @@ def _json_rows(content: bytes) -> Iterator[Row]:
         for number, item in enumerate([document] if isinstance(document, dict) else document, 1):
             for cells in _annotations(item) if "data" in item else [_as_text(item)]:
                 yield Row(f"Item {number}", cells)
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise InputError("This JSON is not laid out like an export from Label Studio.") from None
 
 

@@ -14,7 +14,7 @@ class Source(models.TextChoices):
 
 
 class LabelQuerySet(models.QuerySet["Label"]):
-    def standing(self) -> "LabelQuerySet":
+    def standing(self) -> LabelQuerySet:
         """Neither an undo, nor undone."""
         return self.exclude(models.Exists(Label.objects.filter(undoes=models.OuterRef("pk")))).exclude(
             source=Source.UNDO

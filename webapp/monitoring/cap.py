@@ -24,7 +24,7 @@ class Message:
     verdict: str = ""
     ending: str = ""
     # The messages that were issued as actual before this one, and that it replaces.
-    replaces: tuple["Message", ...] = ()
+    replaces: tuple[Message, ...] = ()
 
     @property
     def is_actual(self) -> bool:

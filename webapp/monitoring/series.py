@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import batched
 from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
 
-from ml.streams import batched
 from ml.tasks import TASKS
 from webapp.core.csv_files import as_text, csv_bytes, heading_row
 from webapp.core.database import MAX_AT_ONCE, spread_over_time

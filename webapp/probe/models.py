@@ -66,7 +66,7 @@ class StoredHead(models.Model):
 
 
 class DoubtQuerySet(models.QuerySet["Doubt"]):
-    def likely_wrong(self) -> "DoubtQuerySet":
+    def likely_wrong(self) -> DoubtQuerySet:
         """The likeliest first, less those that people have changed or confirmed since."""
         wrong = self.filter(kind=Doubt.Kind.WRONG)
         unchanged = wrong.filter(sample__status=Status.LABELLED, sample__label=models.F("label"))

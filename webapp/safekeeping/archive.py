@@ -76,7 +76,7 @@ def header_of(path: Path) -> dict[str, Any]:
             header = json.load(content)
             if header["format"] > FORMAT:
                 raise too_new(header)
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise _altered(HEADER) from None
         return header
     raise InputError(NO_BACKUP)

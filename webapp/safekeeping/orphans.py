@@ -3,11 +3,11 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import batched
 from typing import NamedTuple
 
 from django.db import transaction
 
-from ml.streams import batched
 from webapp.core.storage import stored_path
 from webapp.safekeeping import inventory
 from webapp.samples import originals, pictures

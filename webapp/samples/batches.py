@@ -1,16 +1,13 @@
 """Putting a batch of pictures through a network, in a job."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from ml.errors import InputError
 from webapp.jobs.models import Job
 from webapp.samples.models import Sample
 
-Result = TypeVar("Result")
 
-
-def each_readable(
+def each_readable[Result](
     samples: Sequence[Sample], work: Callable[[Sequence[Sample]], Iterable[Result]], job: Job, done: str
 ) -> Iterator[tuple[Sample, Result]]:
     """Each sample with its result. One lost file does not stop the others: the log says it was not `done`."""

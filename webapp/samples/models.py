@@ -58,7 +58,7 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
 
 
 class UndeletedManager(models.Manager["Dataset"]):
-    def get_queryset(self) -> models.QuerySet["Dataset"]:
+    def get_queryset(self) -> models.QuerySet[Dataset]:
         return super().get_queryset().filter(deleted_at=None)
 
 
@@ -103,7 +103,7 @@ class Dataset(models.Model):
         return self.deleted_at and self.deleted_at + timedelta(days=DAYS_TO_UNDO)
 
     @property
-    def cover(self) -> "Sample | None":
+    def cover(self) -> Sample | None:
         return self.samples.order_by("label", "id").first()
 
 

@@ -35,7 +35,7 @@ class Site(models.Model):
         return reverse("site", args=[self.pk])
 
     @property
-    def cover(self) -> "Scene | None":
+    def cover(self) -> Scene | None:
         return self.scenes.order_by(
             F("cloud_share").asc(nulls_last=True), F("date").desc(nulls_last=True)
         ).first()
@@ -92,7 +92,7 @@ class Scene(models.Model):
         self.scale, self.offset, self.calibration_source = astuple(calibration)
 
     @property
-    def source(self) -> "scenes.Scene":
+    def source(self) -> scenes.Scene:
         from ml.cloud_removal import scenes
 
         return scenes.Scene(self.path, self.mask_path, calibration=self.calibration)

@@ -3,9 +3,6 @@
 import shutil
 import tempfile
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -13,6 +10,7 @@ from django.core.files import File
 from django.template.loader import render_to_string
 
 from ml.errors import InputError
+from ml.files import unzipping
 from ml.networks.catalog import TRAINABLE, Recipe
 from ml.tasks import TASKS
 from ml.training.card import CARD_FILE, ONNX_FILE, WEIGHTS_FILE, Card, damaged
@@ -85,7 +83,7 @@ def _seen_by(version: ModelVersion) -> set[str]:
 
 def _extract(file: IO[bytes] | File, names: list[str], folder: Path) -> None:
     """Entries are found by their last name, since people unpack an archive and zip its folder again."""
-    with _opened(file) as archive:
+    with unzipping(NOT_AN_ARCHIVE), zipfile.ZipFile(file) as archive:
         for wanted in MAX_BYTES:
             entries = [one for one in archive.infolist() if PurePosixPath(one.filename).name == wanted]
             if len(entries) != 1 or entries[0].file_size > MAX_BYTES[wanted]:
@@ -93,15 +91,6 @@ def _extract(file: IO[bytes] | File, names: list[str], folder: Path) -> None:
             if wanted in names:
                 with archive.open(entries[0]) as source, (folder / wanted).open("wb") as copy:
                     shutil.copyfileobj(source, copy)
-
-
-@contextmanager
-def _opened(file: IO[bytes] | File) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(file) as archive:
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
-        raise InputError(NOT_AN_ARCHIVE) from None
 
 
 def _checked_card(folder: Path) -> tuple[Card, str]:

@@ -66,7 +66,7 @@ class Snapshot(models.Model):
         return self.split_method in (Method.FOLDERS_ON_SHARED_DAYS, Method.IMAGES, Method.DRAWN)
 
     @property
-    def leaks(self) -> "models.QuerySet[SnapshotItem]":
+    def leaks(self) -> models.QuerySet[SnapshotItem]:
         return self.items.exclude(leak="").select_related("sample")
 
 

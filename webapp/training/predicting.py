@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ml.errors import InputError
 from ml.images import decode
 from ml.inference import forms
 from ml.machine import cores
-from ml.streams import ahead, batched
+from ml.streams import ahead
 from ml.tasks import TASKS
 from ml.training.card import Card
 from ml.training.examples import Prediction, Weather

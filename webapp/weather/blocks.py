@@ -54,7 +54,7 @@ class Block:
     def span(self) -> tuple[datetime, datetime]:
         return self.times[0].item().replace(tzinfo=UTC), self.times[-1].item().replace(tzinfo=UTC)
 
-    def take(self, rows: np.ndarray | slice) -> "Block":
+    def take(self, rows: np.ndarray | slice) -> Block:
         return Block(self.times[rows], {name: one[rows] for name, one in self.columns.items()})
 
     def during(self, span: tuple[datetime, datetime]) -> slice:
@@ -62,7 +62,7 @@ class Block:
         first, last = as_times(span)
         return slice(np.searchsorted(self.times, first), np.searchsorted(self.times, last, "right"))
 
-    def at(self, times: np.ndarray, names: Any) -> "Block":
+    def at(self, times: np.ndarray, names: Any) -> Block:
         """Its values at other times, and NaN where it has none."""
         result = Block(times, {name: blank(name, len(times)) for name in names})
         _, own, theirs = np.intersect1d(self.times, times, assume_unique=True, return_indices=True)

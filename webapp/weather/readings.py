@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import batched
 from typing import Any
 
 import numpy as np
 from django.db.models import Max, Min, QuerySet
 
-from ml.streams import batched
 from webapp.core.database import in_turns, is_sqlite, upsert
 from webapp.weather.blocks import Block, as_times, blank, present
 from webapp.weather.models import Reading, Station
@@ -66,7 +66,7 @@ def write(station: Station, block: Block, erases: bool = False) -> None:
     values = (
         f"excluded.{name}" if erases else f"COALESCE(excluded.{name}, {table}.{name})" for name in names
     )
-    assignments = ", ".join(map("{} = {}".format, names, values))
+    assignments = ", ".join(map("{} = {}".format, names, values, strict=True))
     on_conflict = f"ON CONFLICT (station_id, time_utc) DO UPDATE SET {assignments}"
     step = ROWS_AT_ONCE if is_sqlite() else ROWS_AT_ONCE // 4
     for start in range(0, len(block.times), step):

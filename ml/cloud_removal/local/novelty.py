@@ -23,7 +23,8 @@ class Novelty:
     def __init__(
         self, ground: Ground, learnt: np.ndarray, trends: Sequence[Trend], random: np.random.Generator
     ) -> None:
-        looks = ground.predictors.points[random.permutation(np.flatnonzero(learnt))[: 8 * EXAMPLES], 2:]
+        pixels = random.permutation(np.flatnonzero(learnt))[: 8 * EXAMPLES]
+        looks = ground.predictors.points[torch.from_numpy(pixels), 2:]
         self.trends, count = trends, min(EXAMPLES, len(looks) // 2)
         self.examples = looks[:count]
         self.usual = self._distances(looks[count:]).quantile(USUAL_QUANTILE) + 1e-3

@@ -26,7 +26,7 @@ JITTER = 1e-4
 class Predictors:
     """Pixels are in row order. Where no reference is clear, the nearest pixel with one stands in."""
 
-    encoder: "Encoder"
+    encoder: Encoder
     shape: tuple[int, int]
     components: torch.Tensor  # (pixels, components), strongest first
     missing: torch.Tensor  # (pixels, references), 1 where a reference is not clear

@@ -49,7 +49,7 @@ def rim_trust(
     """
     distances = ndimage.distance_transform_cdt(clear)
     pixels = random.permutation(np.flatnonzero(sources))[:RIM_SAMPLE_PIXELS]
-    sizes = residuals[pixels].norm(dim=1).cpu().numpy()
+    sizes = residuals[torch.from_numpy(pixels)].norm(dim=1).cpu().numpy()
     places = np.column_stack(np.unravel_index(pixels, clear.shape))
 
     def ratio(shift: np.ndarray) -> float:

@@ -55,7 +55,7 @@ class Spread:
             return laplace.mean() + DECAY * sum(layer.square().sum() for layer in self.layers)
 
         descend(self.layers, loss, random.integers(count, size=(STEPS, STEP_PIXELS)), LEARNING_RATE)
-        unseen = self._logarithms(inputs)[folds, np.arange(count)].exp()
+        unseen = self._logarithms(inputs)[folds, torch.arange(count)].exp()
         self.typical *= (sizes / unseen).quantile(
             1 - MISSED_SHARE / (1 + CAUTION * coarseness), dim=0
         ) / NORMAL_QUANTILE

@@ -42,7 +42,8 @@ class Trend:
         self.kernel = gpytorch.kernels.RBFKernel(ard_num_dims=count).to(components).requires_grad_(False)
         strength = (components.var(dim=0) + 1e-3).sqrt()
         self.kernel.lengthscale = (strength * strength.sum()).sqrt()
-        self.inducing = components[random.choice(len(pixels), min(INDUCING_POINTS, len(pixels)), False)]
+        chosen = random.choice(len(pixels), min(INDUCING_POINTS, len(pixels)), False)
+        self.inducing = components[torch.from_numpy(chosen)]
         own = self.kernel.forward(self.inducing, self.inducing).double()
         identity = torch.eye(len(own)).to(own)
         root = torch.linalg.cholesky(own + 1e-4 * identity)
@@ -59,7 +60,8 @@ class Trend:
         by_tap, self.shifts, by_point = weights.split(widths)
         self.point_weights = whitening @ by_point
         self.filters = weights.new_zeros(values.shape[1], count, *rings.shape)
-        self.filters[:, taps[0], taps[1], taps[2]] = by_tap.T
+        component, down, across = map(torch.from_numpy, taps)
+        self.filters[:, component, down, across] = by_tap.T
         self.level, self.swing = known.mean(dim=0), known.std(dim=0) + 1e-6
         # The straight line through the same pixels, (components, bands).
         inputs, outputs = (one.cpu().numpy() for one in (components - components.mean(dim=0), known))

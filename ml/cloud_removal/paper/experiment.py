@@ -101,7 +101,7 @@ def _of_uncertainty(compared: Comparison) -> dict[str, list]:
 
 
 def _by_band(first: np.ndarray, second: np.ndarray) -> list[float | None]:
-    return list(map(correlation, first, second))
+    return list(map(correlation, first, second, strict=True))
 
 
 def _listed(values: np.ndarray) -> list[list[float]]:

@@ -19,7 +19,7 @@ class Sample:
     inputs: np.ndarray
     outputs: np.ndarray
 
-    def merged(self, other: "Sample", size: int) -> "Sample":
+    def merged(self, other: Sample, size: int) -> Sample:
         keys = np.concatenate([self.keys, other.keys])
         keep = _smallest(keys, size)
         inputs, outputs = np.vstack([self.inputs, other.inputs]), np.vstack([self.outputs, other.outputs])

@@ -2,18 +2,17 @@
 
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory, mkdtemp
 
 from ml.cloud_removal.products.finding import MAX_FILES, files_under
 from ml.cloud_removal.products.names import MASK, Part, part_named
 from ml.errors import InputError
+from ml.files import unzipping
 
 MAX_MEMBER_BYTES = 8 * 2**30
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 
 class Folder:
@@ -77,11 +76,5 @@ def open_container(path: Path) -> Iterator[Folder | Archive]:
         yield Archive(path, archive, Path(scratch))
 
 
-@contextmanager
-def _readable(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ZIP_ERRORS as error:
-        raise InputError(
-            f"{path.name} is a damaged, unfinished or locked zip. Download it again, or unpack it."
-        ) from error
+def _readable(path: Path) -> AbstractContextManager[None]:
+    return unzipping(f"{path.name} is a damaged, unfinished or locked zip. Download it again, or unpack it.")

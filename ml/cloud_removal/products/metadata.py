@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from rasterio import Affine
+from affine import Affine
 from rasterio.crs import CRS
 
 from ml.cloud_removal.calibration import SENTINEL_OFFSET, SENTINEL_SCALE, Calibration

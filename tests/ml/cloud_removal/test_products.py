@@ -11,6 +11,7 @@ import pytest
 import rasterio
 
 from ml.cloud_removal.calibration import Calibration
+from ml.cloud_removal.products.archives import open_container
 from ml.cloud_removal.products.finding import find_products
 from ml.cloud_removal.scenes import Scene, open_scene
 from ml.errors import InputError
@@ -175,6 +176,16 @@ def test_the_offset_comes_from_the_item_and_is_checked_against_dark_pixels(
         assert reader.calibration.offset == offset and source in reader.calibration.source
     with open_scene(Scene(tmp_path / "item", calibration=Calibration(2e-4, 5))) as reader:
         assert reader.calibration.reflectance(np.array(995)) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize("method", ["DEFLATED", "BZIP2", "LZMA", "ZSTANDARD"])
+def test_damage_inside_a_zip_is_named_however_it_is_packed(method, tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w", getattr(zipfile, f"ZIP_{method}")) as archive:
+        archive.writestr("a.tif", bytes(range(256)) * 40)
+    packed = path.read_bytes()
+    path.write_bytes(packed[:45] + b"\xff" * 20 + packed[65:])
+    with open_container(path) as container, pytest.raises(InputError, match="damaged"):
+        container.fetch(*container.files)
 
 
 def test_a_zip_cannot_write_outside_its_folder(write, tmp_path):

@@ -62,8 +62,12 @@ def positions(states: Sequence[State]) -> Figure | None:
     )
     east, north = (round(one / step) * step + step * np.arange(-20, 21) for one in (longitude, latitude))
     east, north = east[abs(east) <= 180], north[abs(north) <= MAX_LATITUDE]
-    x_axis = _degrees("Longitude (°E)", east, [_projected(0, one)[0] for one in east], centre[0], 2 * side)
-    y_axis = _degrees("Latitude (°N)", north, [_projected(one, 0)[1] for one in north], centre[1], -side)
+    x_axis = _degrees(
+        "Longitude (°E)", east, [_projected(0, one)[0] for one in east.tolist()], centre[0], 2 * side
+    )
+    y_axis = _degrees(
+        "Latitude (°N)", north, [_projected(one, 0)[1] for one in north.tolist()], centre[1], -side
+    )
     layout = {"height": 420, "showlegend": True, "xaxis": x_axis, "yaxis": y_axis | {"scaleanchor": "x"}}
     return {
         "data": traces,

@@ -42,7 +42,7 @@ def refuse_literal(host: str) -> None:
     """A name is not looked up here, since its camera may not be on the network yet."""
     try:
         found = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return
     _check(str(found[0][4][0]))
 
@@ -51,7 +51,7 @@ def vetted(host: str) -> list[str]:
     """Connect to these and not to the name, whose answer could change after the check."""
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InputError("The host's name is not known.") from None
     return [_check(one) for one in dict.fromkeys(str(entry[4][0]) for entry in found)]
 

@@ -37,7 +37,7 @@ class Vetting(httpx.BaseTransport):
         for pinned in others:
             try:
                 return self.inner.handle_request(pinned)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except httpx.ConnectError, httpx.ConnectTimeout:
                 continue
         return self.inner.handle_request(last)
 
@@ -52,7 +52,7 @@ class AsAsked(httpx.DigestAuth):
         super().__init__(username, password)
         self.basic = httpx.BasicAuth(username, password)
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
         response = yield request
         if response.status_code != 401:
             return
@@ -106,7 +106,7 @@ def grab(
         raise InputError(
             "Its certificate is not trusted." if is_certificate else limits.NO_CONNECTION
         ) from None
-    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, KeyError, ValueError, NotImplementedError):
+    except httpx.HTTPError, httpx.InvalidURL, RuntimeError, KeyError, ValueError, NotImplementedError:
         raise InputError("The camera's answer broke off, or is not HTTP that can be followed.") from None
 
 

@@ -67,7 +67,7 @@ def grab(login: Login) -> bytes:
             for frame in stream.decode(video=0) if stream.streams.video else ():
                 if frame.key_frame and not frame.is_corrupt:
                     return jpeg(upright(frame))
-    except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+    except av.HTTPUnauthorizedError, av.HTTPForbiddenError:
         raise InputError(limits.LOGIN_REFUSED) from None
     except av.HTTPNotFoundError:
         raise InputError("The camera has no stream at that path.") from None

@@ -31,7 +31,7 @@ def rows_of(content: bytes, most: int) -> list[Any]:
                     and not re.match("qc_|time", name)
                 ):
                     columns.append([name, _text(one, "units"), *_values(file, name)])
-    except (KeyError, ValueError, TypeError, IndexError, OverflowError, MemoryError):
+    except KeyError, ValueError, TypeError, IndexError, OverflowError, MemoryError:
         raise InputError("This NetCDF file is damaged, or has no variable `time` that can be read.") from None
     return list(zip(*columns, strict=True))
 

@@ -47,7 +47,7 @@ class Command(commands.ReportingCommand):
 
         bands = "".join(f"{name:>9}" for name in result["bands"])
         yield f"{'Correlation with ' + result['target']:28}{bands}"
-        yield from map(line, result["dates"], result["correlations"])
+        yield from map(line, result["dates"], result["correlations"], strict=True)
         yield f"\n{'RMSE, then SSIM':28}{bands}  {bands}"
         for row in result["scores"]:
             yield line(f"{row['case']} {experiments.METHOD_TITLES[row['method']]}", row["rmse"], row["ssim"])

@@ -41,4 +41,6 @@ class Command(TrainingCommand):
             widths = [max(map(len, column)) for column in zip(*(cells for _, cells, _ in lines), strict=True)]
             yield f"\n{table.title}"
             for title, cells, note in lines:
-                yield "  ".join([title.ljust(first), *map(str.rjust, cells, widths), note]).rstrip()
+                yield "  ".join(
+                    [title.ljust(first), *map(str.rjust, cells, widths, strict=True), note]
+                ).rstrip()
