@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import timm
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from timm.layers import resample_abs_pos_embed
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from ml.errors import InputError
 
 TRANSFORMER_SIDE = 224
+LONGEST_WAIT_SECONDS = 24 * 3600
 
 
 def create(name: str) -> Any:
@@ -62,6 +63,8 @@ def load_weights(backbone: nn.Module, name: str, folder: Path | None) -> None:
 
 
 def _download(name: str) -> Path:
+    # The hub's client overflows on a timeout of over 24 days, which is how people ask it for none.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     try:
         return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
     except Exception as error:  # The hub passes on its HTTP client's errors, which share no base class.

@@ -103,6 +103,13 @@ def test_without_the_hub_training_fails_and_says_how_to_supply_weights(data, tmp
     assert finished.returncode == 1 and "set SKYSIFT_WEIGHTS_DIR" in finished.stderr
 
 
+def test_an_endless_hub_timeout_still_asks_the_hub(data, tmp_path, web):
+    manage(data, "import_images", write_classes(tmp_path / "frames"), "--dataset", "d", "--task", "sandstorm")
+    hub = {"HF_ENDPOINT": web.url, "HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_ETAG_TIMEOUT": "9" * 9}
+    finished = manage(data, "train", "--dataset", "d", "--model", "probe", **hub)
+    assert "the download failed" in finished.stderr and "OverflowError" not in finished.stderr
+
+
 def test_createsuperuser_works_on_a_new_folder(data):
     finished = manage(data, "createsuperuser", "--noinput", "--username", "chief", "--email", "")
     assert "created successfully" in finished.stdout
