@@ -31,7 +31,7 @@ from ml.training.pixels import read_pixels
 
 FOLDS, PHOTOS_AT_ONCE = 5, 3
 # Chosen by cross-validation on the training photos. The floor keeps a nearly constant feature from counting.
-INVERSE_PENALTY, LEAST_SPREAD = 0.02, 0.002
+PENALTY, LEAST_SPREAD = 50, 0.002
 
 
 def train_starter(
@@ -106,7 +106,7 @@ def _fit(features: np.ndarray, is_storm: np.ndarray) -> tuple[np.ndarray, float]
     rows = features.reshape(-1, features.shape[-1]).astype(float)
     is_desert = np.tile(np.arange(features.shape[1]) == features.shape[1] - 1, len(features))
     centre, spread = rows.mean(axis=0), rows.std(axis=0) + LEAST_SPREAD
-    regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000, class_weight="balanced")
+    regression = LogisticRegression(alpha=PENALTY, max_iter=1000, class_weight="balanced")
     regression.fit((rows - centre) / spread, is_storm.repeat(features.shape[1]) & ~is_desert)
     weights = regression.coef_[0] / spread
     return weights, float(regression.intercept_[0] - weights @ centre)

@@ -138,7 +138,11 @@ def lots(clocks):
 def test_a_fifth_is_kept_for_testing_in_whole_days_and_for_good():
     one_day = lots(["2024-01-01T10:00"] * 500)
     assert one_day.mean() == pytest.approx(0.2, abs=0.05)
-    days = [f"{np.datetime64('2024-02-01') + day}T10:00" for day in range(300) for _ in range(5)]
+    days = [
+        f"{np.datetime64('2024-02-01') + np.timedelta64(day, 'D')}T10:00"
+        for day in range(300)
+        for _ in range(5)
+    ]
     before, by_day = np.split(lots(days), [500])
     assert (before == one_day).all() and by_day.mean() == pytest.approx(0.2, abs=0.06)
     assert set(by_day.reshape(300, 5).sum(axis=1)) == {0, 5}

@@ -34,7 +34,8 @@ def counted_as(request: HttpRequest, credentials: dict[str, Any]) -> str:
     It covers the stored password too, so a new one lifts the lock, whoever sets it.
     """
     user = account_tried(credentials)
-    return salted_hmac(__name__, f"{credentials['username']} {user and user.password}").hexdigest()
+    tried = f"{credentials['username']} {user and user.password}"
+    return salted_hmac(__name__, tried, algorithm="sha256").hexdigest()
 
 
 def counted_at(request: HttpRequest) -> str:

@@ -13,6 +13,7 @@ from webapp.core.charts import CLASS_COLOURS, Figure, axis, class_shares, on_the
 from webapp.monitoring import days
 from webapp.monitoring.models import Camera
 
+DAY = np.timedelta64(1, "D")
 # In the order of the classes, and then for a day without frames.
 INITIALS = ("Cu", "Ac", "Ci", "Cl", "Sc", "Cb", "Mx", "")
 
@@ -47,9 +48,9 @@ def year(census: Census) -> Figure:
     """Each day in the colour, and with the initials, of its commonest type."""
     dates = census.clocks.astype("datetime64[D]")
     counts = census.by((dates - dates[0]).astype(int), 0)
-    dates = dates[0] + np.arange(len(counts))
+    dates = dates[0] + np.arange(len(counts)) * DAY
     weekdays = (dates.astype(int) + 3) % 7
-    mondays, commonest = dates - weekdays, np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
+    mondays, commonest = dates - weekdays * DAY, np.where(counts.any(axis=1), counts.argmax(axis=1), -1)
     shares = counts.max(axis=1) / np.maximum(counts.sum(axis=1), 1)
 
     def squares(index: int, name: str, colour: str) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def year(census: Census) -> Figure:
         }
 
     traces = [squares(index, one.title, CLASS_COLOURS[one.key]) for index, one in enumerate(SKY.classes)]
-    weeks = [str(mondays[0] - 5), str(mondays[-1] + 5)]
+    weeks = [str(mondays[0] - 5 * DAY), str(mondays[-1] + 5 * DAY)]
     plain = {"fixedrange": True, "showgrid": False, "showline": False}
     layout = {
         "height": 230,
