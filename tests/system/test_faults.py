@@ -214,8 +214,13 @@ def small_disk(data):
 
 
 def fill(folder, but=0):
-    with (folder / "filler").open("wb") as filler:
-        os.posix_fallocate(filler.fileno(), 0, psutil.disk_usage(folder).free - but)
+    def is_filled():
+        # The server may take some of the room first.
+        with suppress(OSError), (folder / "filler").open("wb") as filler:
+            os.posix_fallocate(filler.fileno(), 0, psutil.disk_usage(folder).free - but)
+            return True
+
+    wait_for(is_filled, seconds=10)
 
 
 def test_a_full_disk_is_named_and_passes(small_disk, start, data, frames, page, tmp_path):
