@@ -46,7 +46,9 @@ def test_an_idle_web_process_has_loaded_no_heavy_library(start):
     server = start()
     assert urlopen(server.url).url.endswith("/accounts/login/?next=/")
     loaded = " ".join(one.path for one in psutil.Process(server.process.pid).memory_maps())
-    assert [name for name in ("rasterio", "scipy", "pandas", "psycopg") if f"/{name}" in loaded] == []
+    assert [
+        name for name in ("rasterio", "scipy", "pandas", "psycopg", "sqlalchemy") if f"/{name}" in loaded
+    ] == []
 
 
 def test_the_web_process_gives_back_the_memory_of_a_large_import(start):

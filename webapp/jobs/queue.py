@@ -15,7 +15,7 @@ from webapp.accounts.models import User
 from webapp.celery import app
 from webapp.core.outages import warn_rarely
 from webapp.core.storage import scratch_folder
-from webapp.jobs import workers
+from webapp.jobs import local_broker, workers
 from webapp.jobs.kinds import KINDS
 from webapp.jobs.models import ACTIVE, Job, Status
 
@@ -72,6 +72,7 @@ def send_waiting() -> None:
         return
     for job in Job.objects.ready().filter(is_sent=False).order_by("id"):
         try:
+            local_broker.prepare()
             app.send_task("run_job", [job.pk], queue=job.queue, retry=False)
         except Exception as error:  # Each broker's driver has its own errors.
             warn_rarely(f"Jobs wait, because the broker cannot be reached: {error}")

@@ -3,12 +3,8 @@
 import logging
 import subprocess
 
-from django.conf import settings
-
-from webapp.celery import app
 from webapp.core.processes import kill_group, spawn
 from webapp.jobs.kinds import QUEUES
-from webapp.jobs.models import Job, Status
 from webapp.jobs.sweeper import recover_jobs_of
 from webapp.jobs.workers import sign_off
 from webapp.monitoring.watchdog import report_restart
@@ -19,18 +15,6 @@ logger = logging.getLogger(__name__)
 class LocalWorkers:
     def __init__(self) -> None:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-
-    def rebuild_broker(self) -> None:
-        """The SQLite broker keeps every delivered message and loses running ones."""
-        if settings.BROKER_URL:
-            return
-        for path in settings.DATA_DIR.glob(f"{settings.LOCAL_BROKER_FILE.name}*"):
-            path.unlink()
-        Job.objects.filter(status=Status.QUEUED).update(is_sent=False)
-        with app.connection_for_write() as connection:
-            for queue in QUEUES:
-                # Done here once, or the workers would race to create the broker's tables.
-                app.amqp.queues[queue].bind(connection.default_channel).declare()
 
     def start(self) -> None:
         for queue in QUEUES:

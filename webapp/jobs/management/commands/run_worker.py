@@ -14,6 +14,7 @@ from webapp.celery import app
 from webapp.core import commands
 from webapp.core.outages import DATABASE_ERRORS
 from webapp.core.processes import exit_with_parent
+from webapp.jobs import local_broker
 from webapp.jobs.kinds import BACKGROUND, QUEUES, SHORT
 from webapp.jobs.sweeper import recover_jobs_of
 from webapp.jobs.workers import BEAT_SECONDS, Presence, own_name, sign_off
@@ -37,6 +38,7 @@ class Command(commands.Command):
         if queue == SHORT and not settings.BROKER_URL:
             # Someone who tries a picture is waiting. As an option, this would be passed on to SQLAlchemy.
             Transport.polling_interval = 0.1
+        local_broker.prepare()
         recover_jobs_of(name, crashed=True)
         stop = threading.Event()
         worker_shutting_down.connect(lambda **details: stop.set(), weak=False)

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from webapp.core import commands
 from webapp.core.processes import stop_on_signals
 from webapp.demo import steps as demo
+from webapp.jobs import local_broker
 from webapp.serving import scheduler, web
 from webapp.serving.workers import LocalWorkers
 
@@ -23,7 +24,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         stop = stop_on_signals()
         with scheduler.sole_right(), closing(LocalWorkers()) as workers:
-            workers.rebuild_broker()
+            local_broker.discard()
             with web.serving("127.0.0.1", options["port"]) as address:
                 if settings.DEMO:
                     demo.begin()
