@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,9 @@ from webapp.core import data_folder, json_output
 from webapp.core.outages import DATABASE_ERRORS, cause_of
 
 INTERRUPTED = 130
+
+# Its own lock starts a second process, which warns of a leak whenever ours is killed.
+tqdm.set_lock(threading.RLock())
 
 
 class Command(BaseCommand):
