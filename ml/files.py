@@ -1,8 +1,20 @@
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ml.errors import InputError
+
+
+def is_there(path: Path) -> bool:
+    """`Path.exists` would call a path missing that lies in a forbidden folder."""
+    try:
+        path.stat()
+    except PermissionError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+    except OSError, ValueError:
+        return False
+    return True
 
 
 @contextmanager
@@ -22,7 +34,8 @@ def unzipping(refusal: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # A full disk has a number, and damaged bzip2 has none.
-        if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
+        # Damaged bzip2 has no number, and a zip that lacks its middle asks for an invalid seek.
+        is_of_the_system = getattr(error, "errno", None) not in (None, errno.EINVAL)
+        if is_of_the_system or isinstance(error, InputError | MemoryError):
             raise
         raise InputError(refusal) from error

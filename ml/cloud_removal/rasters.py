@@ -15,6 +15,7 @@ from rasterio.windows import Window
 
 from ml.cloud_removal.grids import Grid
 from ml.errors import InputError
+from ml.files import is_there
 
 DRIVERS = ("GTiff", "JP2OpenJPEG")
 DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64")
@@ -104,7 +105,7 @@ def to_stored(values: np.ndarray, dtype: str, tag: float | None) -> np.ndarray:
 
 
 def _open(path: Path) -> DatasetReader:
-    if not path.is_file():
+    if not (is_there(path) and path.is_file()):
         raise InputError(f"{path.name} is not a file. Check its path.")
     for driver in DRIVERS:
         with (

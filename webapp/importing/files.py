@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from ml.errors import InputError
+from ml.files import is_there
 from webapp.core.archives import is_clutter
 
 MAX_FILE_BYTES = 100_000_000
@@ -50,7 +51,7 @@ class Incoming:
 
 def files_under(path: Path) -> Iterator[Path]:
     """`path` itself, or the files below it in name order. An unreadable folder is given as it is."""
-    if not path.exists():
+    if not is_there(path):
         raise InputError(f"{path} does not exist.")
     return _walk(path, frozenset())
 

@@ -14,6 +14,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from ml.errors import InputError
+from ml.files import is_there
 from ml.progress import Progress, Step, silent, within
 from webapp import release
 from webapp.audit.models import Entry
@@ -76,7 +77,7 @@ def _destination(path: Path) -> Path:
     path = path.expanduser().resolve()
     if path.is_dir():
         path /= f"skysift-{timezone.now():%Y%m%dT%H%M%S}Z.tar"
-    if path.exists():
+    if is_there(path):
         raise InputError(f"{path} exists already. Choose another name, or give a folder.")
     # Or a folder whose disk is not mounted would become a file.
     if path.suffix != ".tar":

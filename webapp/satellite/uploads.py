@@ -1,6 +1,5 @@
 """Scenes that arrive through the browser or the API: gathering their files, and importing them as a job."""
 
-import os
 import shutil
 import time
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from django.db import transaction
 from django.urls import reverse
 
 from ml.errors import InputError
+from ml.files import is_there
 from webapp.accounts.models import User
 from webapp.core.names import clean_name
 from webapp.jobs import queue
@@ -71,8 +71,7 @@ def launch_upload(site: str, folder: Path, user: User) -> Job:
 
 
 def launch_from_server(site: str, path: str, user: User) -> Job:
-    # Unlike Path.exists, this does not raise for a name that is too long or forbidden.
-    if not (path.isprintable() and Path(path).is_absolute() and os.path.exists(path)):  # noqa: PTH110
+    if not (path.isprintable() and Path(path).is_absolute() and is_there(Path(path))):
         raise InputError(f"The server has no folder or file {path}. Give its full path.")
     return _enqueue(site, {"path": path}, user)
 

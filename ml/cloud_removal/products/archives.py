@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from ml.cloud_removal.products.finding import MAX_FILES, files_under
 from ml.cloud_removal.products.names import MASK, Part, part_named
 from ml.errors import InputError
-from ml.files import unzipping
+from ml.files import is_there, unzipping
 
 MAX_MEMBER_BYTES = 8 * 2**30
 
@@ -65,7 +65,7 @@ def is_archive(path: PurePath) -> bool:
 
 @contextmanager
 def open_container(path: Path) -> Iterator[Folder | Archive]:
-    if not path.exists():
+    if not is_there(path):
         raise InputError(f"{path.name} does not exist. Check its path.")
     if path.is_dir() or not is_archive(path):
         yield Folder(path)

@@ -188,6 +188,28 @@ def test_damage_inside_a_zip_is_named_however_it_is_packed(method, tmp_path):
         container.fetch(*container.files)
 
 
+def test_a_zip_that_lacks_its_middle_is_named_as_damaged(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.tif", bytes(5000))
+    path.write_bytes(path.read_bytes()[:1000] + path.read_bytes()[1500:])
+    with open_container(path) as container, pytest.raises(InputError, match="damaged"):
+        container.fetch(*container.files)
+
+
+def test_a_path_in_a_forbidden_folder_is_not_called_missing(tmp_path, monkeypatch):
+    def forbidden(path):
+        raise PermissionError(13, "Permission denied")
+
+    # Root may read anything, so a real folder would not do.
+    with monkeypatch.context() as patch:
+        patch.setattr("pathlib.Path.stat", forbidden)
+        with (
+            pytest.raises(InputError, match=r"a\.zip: Permission denied"),
+            open_container(tmp_path / "a.zip"),
+        ):
+            pass
+
+
 def test_a_zip_cannot_write_outside_its_folder(write, tmp_path):
     band = write("band.tif", np.ones((4, 4), np.uint16))
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
