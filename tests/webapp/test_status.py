@@ -52,5 +52,8 @@ def test_a_worker_that_idles_while_its_jobs_wait_is_a_problem(everyone_alive):
     Job.objects.update(queued_at=job.queued_at - timedelta(minutes=2))
     [problem] = status.report()["problems"]
     assert "although long is idle" in problem
+    part = Job.objects.create(whole=job, worker="another", status="succeeded", finished_at=timezone.now())
+    assert status.report()["problems"] == []
+    part.delete()
     Job.objects.create(worker="long", status="succeeded", heartbeat_at=timezone.now())
     assert status.report()["problems"] == []

@@ -82,7 +82,7 @@ def _broker_answers() -> bool:
 def _deaf_workers() -> Iterable[Worker]:
     """Their beats go through the database, so they look alive even if no message reaches them."""
     lately = timezone.now() - OVERDUE
-    overdue = Job.objects.ready().filter(queued_at__lt=lately)
+    overdue = Job.objects.ready().filter(queued_at__lt=lately).exclude(parts__finished_at__gt=lately)
     between_jobs = Job.objects.filter(worker=OuterRef("name"), heartbeat_at__gt=lately)
     return idle().filter(duty__in=overdue.values("queue")).exclude(Exists(between_jobs))
 
