@@ -10,7 +10,7 @@ from kombu import Connection
 from ml.errors import InputError
 from ml.progress import Step
 from tests.webapp.helpers import work_off_queue
-from webapp.core import connections, data_folder
+from webapp.core import connections, data_folder, outages
 from webapp.jobs import queue, sweeper
 from webapp.jobs.claim import Claim, Stopped
 from webapp.jobs.kinds import KINDS, QUEUES, SHORT, Kind
@@ -209,3 +209,10 @@ def test_the_page_shows_progress_and_time_left(launch, admin):
 def test_asking_for_a_jobs_folders_makes_none(settings):
     job = Job(pk=1)
     assert job.scratch.parent == job.kept.parent and not any(settings.MEDIA_ROOT.iterdir())
+
+
+def test_an_error_without_words_for_it_is_put_down_to_memory_only_if_there_is_none(monkeypatch):
+    error = RuntimeError("could not create a primitive")
+    assert outages.cause_of(error) == ""
+    monkeypatch.setattr(outages, "NO_MEMORY_BYTES", 2**60)
+    assert outages.cause_of(error) == outages.OUT_OF_MEMORY

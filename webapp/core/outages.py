@@ -1,6 +1,7 @@
 """Faults of the machine, and not of the product or its input: what to call them, and how to sit them out."""
 
 import logging
+import mmap
 import shutil
 import sys
 import time
@@ -26,8 +27,8 @@ DATABASE_AWAY = "The database is busy or cannot be reached. Try again in a momen
 # The libraries that write and allocate have an error class each, and agree only on words.
 DISK_WORDS = ("no space left", "disk is full", "quota exceeded")
 MEMORY_WORDS = ("out of memory", "allocate memory", "bad_alloc", "failed to allocate")
-# Some say nothing but that a write failed.
-NO_ROOM_BYTES = 2**20
+# Some say nothing but that a write failed, or that they could not create something.
+NO_ROOM_BYTES, NO_MEMORY_BYTES = 2**20, 2**26
 
 
 def cause_of(error: BaseException | None) -> str:
@@ -42,7 +43,15 @@ def cause_of(error: BaseException | None) -> str:
         return DISK_FULL
     if isinstance(error, DATABASE_ERRORS):
         return DATABASE_AWAY
-    return cause_of(error.__cause__ or error.__context__)
+    return cause_of(error.__cause__ or error.__context__) or ("" if _has_memory() else OUT_OF_MEMORY)
+
+
+def _has_memory() -> bool:
+    try:
+        mmap.mmap(-1, NO_MEMORY_BYTES, mmap.MAP_PRIVATE).close()
+    except OSError:
+        return False
+    return True
 
 
 def patiently(action: Callable[[], Any], seconds: float) -> Any:
